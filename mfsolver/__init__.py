@@ -1,0 +1,1 @@
+from mfsolver.model import Instance

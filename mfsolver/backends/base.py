@@ -1,0 +1,33 @@
+"""What a backend is. Its options are the typed fields of a frozen dataclass."""
+
+from typing import Protocol, runtime_checkable
+
+from mfsolver.features import Feature
+from mfsolver.model import Instance, Solution
+from mfsolver.run import Run
+
+
+@runtime_checkable
+class Backend(Protocol):
+    """A method that makes plans.
+
+    It may also have ``refine``, the names of the searches that follow it by default.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def features(self) -> frozenset[Feature]:
+        """The features that it honours. It is never given an instance with any other."""
+
+    def solve(self, instance: Instance, run: Run) -> Solution | None:
+        """Returns a plan, or ``None`` if it found none or gave them all to ``run.offer``."""
+
+
+@runtime_checkable
+class Search(Backend, Protocol):
+    """A backend that can also start from a plan, and so can be named in ``refine``."""
+
+    def improve(self, instance: Instance, solution: Solution, run: Run) -> Solution | None:
+        """Like :meth:`solve`, from the feasible ``solution``."""

@@ -1,0 +1,96 @@
+"""The ``mfvrp`` backend: cluster, plan the flows, realise routes, with a bound beside them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
+
+from mfsolver.errors import InputError
+from mfsolver.features import Feature
+from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, kd_cells
+from mfsolver.meanfield.control import LinearProgram
+from mfsolver.meanfield.model import Controller, FlowPlan
+from mfsolver.model import Instance, arrays
+from mfsolver.reductions import LINK_FEATURES, RouteLimits
+from mfsolver.run import Run
+
+if TYPE_CHECKING:
+    from mfsolver.meanfield.cells import Cells
+
+MAX_EPOCHS = 64  # Longer routes are planned without epochs,
+MIN_ROUTES = 3  # and so are fleets too small to be a mean field.
+BOUND_SHARE = 0.15  # Of the time limit.
+
+
+@dataclass(frozen=True)
+class MeanField:
+    """Mean-field control, for vehicles that carry one job at a time from one depot.
+
+    Parameters
+    ----------
+    clusterer
+        What groups the places into cells.
+    num_clusters
+        The number of cells. By default it grows with the instance.
+    controller
+        What plans the flows between the cells.
+    """
+
+    name: ClassVar[str] = "mfvrp"
+    features: ClassVar[frozenset[Feature]] = LINK_FEATURES
+    refine: ClassVar[tuple[str, ...]] = ("anneal",)
+
+    clusterer: Clusterer = kd_cells
+    num_clusters: int | None = None
+    controller: Controller = field(default_factory=LinearProgram)
+
+    def __post_init__(self) -> None:
+        if self.num_clusters is not None:
+            arrays.counts("clusters", self.num_clusters, (), minimum=1)
+            if self.num_clusters > MAX_CLUSTERS:
+                raise InputError(f"clusters is {self.num_clusters}; the limit is {MAX_CLUSTERS}.")
+
+    def solve(self, instance: Instance, run: Run) -> None:
+        run.begin("set-up")
+        from mfsolver.bounds.links import LinkBounds
+        from mfsolver.kernels.space import Space
+
+        space, limits = Space.of(instance), RouteLimits.of(instance)
+        bounds = LinkBounds(instance, space, run)
+        bounds.by_depot_legs()
+        if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
+            from mfsolver.meanfield.splice import splice
+
+            run.begin("transport")
+            transport = bounds.by_transport(2 * BOUND_SHARE)
+            run.begin("splice")
+            run.offer(splice(space, transport, limits.min_routes).solution(instance))
+            return
+
+        with ThreadPoolExecutor(1) as pool:
+            bounding = pool.submit(bounds.by_transport, BOUND_SHARE)
+            cells, plan = self._plan_and_realise(instance, run)
+            run.begin("bound")
+            if plan.potentials and bounds.potentials_help(cells.centres[cells.of_place], plan.potentials.value):
+                departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
+                bounds.by_potentials(cells.of_place, plan.potentials.free, plan.potentials.waiting, departures, BOUND_SHARE)
+            bounding.result()
+
+    def _plan_and_realise(self, instance: Instance, run: Run) -> tuple["Cells", FlowPlan]:
+        from mfsolver.kernels.space import Space
+        from mfsolver.meanfield.cells import cluster
+        from mfsolver.meanfield.realise import realise
+
+        space = Space.of(instance)
+        run.begin("cluster")
+        cells = cluster(instance, self.clusterer, self.num_clusters or _num_clusters(space), run.seed)
+        run.begin(self.controller.name)
+        plan = self.controller.plan(cells.model, run)
+        run.begin("realise")
+        run.offer(realise(space, cells, plan, run).solution(instance))
+        return cells, plan
+
+
+def _num_clusters(space) -> int:
+    if space.num_places <= 400:
+        return space.num_places
+    return int(min(max(2 * space.num_jobs**0.5, 16), 400))

@@ -1,0 +1,93 @@
+"""Lower bounds on the empty distance of vehicles that carry one job at a time.
+
+The empty links of any plan are a transport from drop-offs and the depot to pickups and the depot,
+with at least ``min_routes`` departures. That forgets how long each route is, so a far district
+can seem to need no visit. Epoch potentials bring that back.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mfsolver.kernels.space import Space
+from mfsolver.model import Instance
+from mfsolver.model.arrays import Floats, Ints
+from mfsolver.reductions import RouteLimits
+from mfsolver.run import Run
+from mfsolver.transport import OutOfTime, Side, Transport
+
+_GAP, _MAX_ROUNDS = 1e-3, 12
+_MAX_NODES = 60_000  # At effort 1. A time limit is the only cap where there is one.
+
+
+class LinkBounds:
+    """Proves bounds on one instance, and reports each to the run."""
+
+    def __init__(self, instance: Instance, space: Space, run: Run) -> None:
+        self._space, self._run, self._limits = space, run, RouteLimits.of(instance)
+        self._loaded = instance.metric.pairs(*instance.jobs.places.T).sum()
+
+    def by_depot_legs(self) -> None:
+        """The shortest ways out and home. It is weak, but takes no time."""
+        space, count = self._space, self._limits.min_routes
+        legs = space.distances(space.depot, space.pickups), space.distances(space.dropoffs, space.depot)
+        self._prove(sum(np.partition(lengths, count - 1)[:count].sum() for lengths in legs))
+
+    def by_transport(self, share: float) -> Transport:
+        """The transport bound, given ``share`` of the time left."""
+        space = self._space
+        sides = _sides(space, space.dropoffs, space.pickups, self._limits.min_routes)
+        return self._solve(*sides, 0.0, share)
+
+    def potentials_help(self, centre_of_place: Ints, value: float) -> bool:
+        """Whether a bound of ``value`` with epochs beats plain transport on the same cells."""
+        space, count = self._space, self._limits.min_routes
+        ends = centre_of_place[space.dropoffs], centre_of_place[space.pickups]
+        transport = Transport(space, *_sides(space, *ends, count))
+        transport.improve(self._run.should_stop, _GAP, _MAX_ROUNDS)
+        few_places = space.num_places <= 2048  # Then any gain is worth the little time.
+        return self._limits.max_jobs > 1 and value > transport.cost * (1.001 if few_places else 1.02)
+
+    def by_potentials(
+        self, cell_of_place: Ints, free: Floats, waiting: Floats, departures: int, share: float
+    ) -> None:
+        """The transport bound, on costs reduced by (cells, epochs + 1) potentials.
+
+        Along a route, charging each link ``free − waiting`` and each job ``waiting − free`` at
+        their own epochs adds up to nothing. Taking the least charge over the epochs can only lower
+        a plan's cost, so the bound is valid for any potentials, and better for good ones.
+        """
+        space = self._space
+        tails, heads = _sides(space, space.dropoffs, space.pickups, departures)
+        at_tails, at_heads = free[cell_of_place[tails.places]].T, -waiting[cell_of_place[heads.places]].T
+        homeward = tails.depot_costs + at_tails[1:].min(axis=0)
+        tails = replace(tails, surcharges=at_tails[1:-1], depot_costs=homeward)
+        heads = replace(heads, surcharges=at_heads[1:-1], depot_costs=heads.depot_costs + at_heads[0])
+        origins, destinations = cell_of_place[space.pickups], cell_of_place[space.dropoffs]
+        charges = np.full(space.num_jobs, np.inf)
+        for before, after in zip(waiting.T[:-1], free.T[1:], strict=True):
+            np.minimum(charges, before[origins] - after[destinations], out=charges)
+        self._solve(tails, heads, charges.sum(), share)
+
+    def _solve(self, tails: Side, heads: Side, constant: float, share: float) -> Transport:
+        run = self._run
+        soft, hard = run.stop_after(share), run.stop_after(3 * share)
+        transport = Transport(self._space, tails, heads)
+        # A small problem is cheap to finish, and only an exact bound can prove a plan optimal.
+        gap = _GAP if self._space.num_places > 2048 else 0.0
+        transport.improve(soft, gap, _MAX_ROUNDS, np.inf if run.is_timed else _MAX_NODES * run.effort)
+        try:
+            base, rate = transport.certificate(hard)
+            self._prove(constant + base + rate * self._limits.min_routes)
+        except OutOfTime:
+            pass
+        return transport
+
+    def _prove(self, empty: float) -> None:
+        # The last factor covers the rounding in sums that the evaluator takes in another order.
+        self._run.prove((self._loaded + max(empty, 0) * self._space.unit) * (1 - 1e-13))
+
+
+def _sides(space: Space, dropoffs: Ints, pickups: Ints, departures: int) -> tuple[Side, Side]:
+    tails = Side.of(space, dropoffs, departures, is_heads=False)
+    return tails, Side.of(space, pickups, departures, is_heads=True)

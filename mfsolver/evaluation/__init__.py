@@ -1,0 +1,8 @@
+"""The one evaluator. It is plain NumPy, and shares no code with the search kernels."""
+
+from mfsolver.evaluation.infeasibility import why_infeasible
+from mfsolver.evaluation.itinerary import Itinerary
+from mfsolver.evaluation.verdict import Evaluation, evaluate
+from mfsolver.evaluation.violations import Violation
+
+__all__ = ["Evaluation", "Itinerary", "Violation", "evaluate", "why_infeasible"]

@@ -1,0 +1,115 @@
+"""Drives a solution: the place, distance, load and time at every stop."""
+
+from functools import cached_property
+
+import numpy as np
+
+from mfsolver.errors import InputError
+from mfsolver.features import TIMED, features
+from mfsolver.model import OPEN, Instance, Shipments, Solution, arrays
+from mfsolver.model.arrays import Floats, Ints
+
+
+class Itinerary:
+    """Columns with one *visit* per stop, plus each route's start and end, in driving order."""
+
+    def __init__(self, instance: Instance, solution: Solution) -> None:
+        if not isinstance(solution, Solution):
+            raise InputError(
+                f"Expected a Solution, not a {type(solution).__name__}. Pass result.solution, "
+                "or Solution.from_routes(instance, routes)."
+            )
+        jobs, fleet = instance.jobs, instance.fleet
+        stops, types = solution.stops, solution.vehicle_types
+        remedy = f"the instance has only {jobs.places.size} stops, numbered from 0"
+        arrays.require(stops < jobs.places.size, "stops", stops, remedy)
+        remedy = f"the fleet has only {fleet.num_types} types, numbered from 0"
+        arrays.require(types < fleet.num_types, "vehicle_types", types, remedy)
+        self.instance, self.solution = instance, solution
+
+        offsets = solution.offsets + 2 * np.arange(solution.num_routes + 1)
+        self.starts, self.ends = offsets[:-1], offsets[1:] - 1  # Visits, one per route.
+        self.route = arrays.segment_of(offsets)
+        self.is_stop = np.ones(offsets[-1], bool)
+        self.is_stop[self.starts] = self.is_stop[self.ends] = False
+        self.job, self.step = np.divmod(stops, jobs.stops_per_job)  # One per stop.
+
+        self.place = self.spread(jobs.places.ravel()[stops], fleet.start[types], fleet.end[types])
+        open_ends = self.ends[fleet.end[types] == OPEN]
+        self.place[open_ends] = self.place[open_ends - 1]
+        self.leg = instance.metric.pairs(np.roll(self.place, 1), self.place)  # To this visit.
+        self.leg[self.starts] = 0
+
+    def spread(self, at_stops: np.ndarray, at_starts: object, at_ends: object) -> np.ndarray:
+        """One value per visit, from the values at the stops and at the routes' two ends."""
+        column = np.empty(len(self.route), at_stops.dtype)
+        column[self.is_stop], column[self.starts], column[self.ends] = at_stops, at_starts, at_ends
+        return column
+
+    def so_far(self, values: np.ndarray) -> np.ndarray:
+        """The running sum of one value per visit, within each route."""
+        # Taking each total out again keeps rounding errors from growing with the route count.
+        steps = values.copy()
+        steps[self.starts[1:]] -= self.per_route(values)[:-1]
+        total = np.cumsum(steps)
+        return total - (total - values)[self.starts][self.route]
+
+    def per_route(self, values: np.ndarray) -> np.ndarray:
+        """The sum of one value per visit over each route."""
+        return np.add.reduceat(values, self.starts)
+
+    def on_board(self, sizes: Floats) -> Floats:
+        """The sum of ``sizes`` over the jobs that are on board when each visit is over."""
+        if isinstance(self.instance.jobs, Shipments):
+            return self.so_far(self.spread(sizes[self.job] * (1 - 2 * self.step), 0, 0))
+        delivered = self.so_far(self.spread(sizes[self.job], 0, 0))
+        return delivered[self.ends][self.route] - delivered
+
+    @cached_property
+    def vehicle_numbers(self) -> Ints:
+        """Each route's vehicle, counted from 1 through the fleet's rows in order."""
+        types = self.solution.vehicle_types
+        order = np.argsort(types, kind="stable")
+        within = np.empty_like(order)
+        within[order] = np.arange(len(order)) - np.searchsorted(types[order], types[order])
+        first = arrays.offsets_of(self.instance.fleet.usable(self.instance.num_jobs))
+        return first[types] + within + 1
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether time plays any part in the instance."""
+        instance = self.instance
+        return bool(features(instance) & TIMED or instance.jobs.service.any() or instance.speed != 1)
+
+    @cached_property
+    def latest(self) -> Floats:
+        """The end of each visit's window."""
+        shift_end = self.instance.fleet.latest[self.solution.vehicle_types]
+        return self.spread(self.instance.jobs.latest[self.job, self.step], np.inf, shift_end)
+
+    @cached_property
+    def time(self) -> Floats:
+        """When each visit begins.
+
+        A route finishes as early as it can, and leaves as late as that allows, which gives it
+        its shortest duration.
+        """
+        jobs = self.instance.jobs
+        service = self.spread(jobs.service[self.job, self.step], 0, 0)
+        busy = self.so_far(self.leg / self.instance.speed + np.roll(service, 1))
+        shift_start = self.instance.fleet.earliest[self.solution.vehicle_types]
+        earliest = self.spread(jobs.earliest[self.job, self.step], shift_start, -np.inf)
+        # A visit begins at its busy time plus the largest delay that any window so far forces.
+        delay = self._running_max(earliest - busy)
+        forced = delay[self.ends]
+        allowed = np.minimum.reduceat(self.latest - busy, self.starts)
+        departure = np.minimum(np.where(np.isfinite(forced), forced, 0), allowed)
+        return busy + np.maximum(delay, departure[self.route])
+
+    def _running_max(self, values: Floats) -> Floats:
+        position = np.arange(len(values)) - self.starts[self.route]
+        reach = 1
+        while reach <= position.max(initial=0):
+            values = np.where(position >= reach, np.maximum(values, np.roll(values, reach)), values)
+            reach *= 2
+        return values

@@ -1,0 +1,1 @@
+"""Compiled geometry: distances, space-filling orders and nearest neighbours."""

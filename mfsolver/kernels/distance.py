@@ -1,0 +1,47 @@
+"""One distance function for every metric.
+
+A *geometry* is ``(points, bend, matrix)``. If ``matrix`` is not empty it holds the distances, and
+the points are all zero. Otherwise the distance is the chord between two (x, y, z) points, turned
+into an arc on a sphere of radius ``bend ** -0.5``. A plane has no bend.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numba import types
+
+from mfsolver.kernels.jit import inlined, kernel, reads
+from mfsolver.model.arrays import Floats, Ints
+
+Geometry: TypeAlias = tuple[Floats, float, Floats]
+GEOMETRY = types.Tuple((reads(types.f8, 2), types.f8, reads(types.f8, 2)))
+
+
+@inlined
+def arc(squared_chord: float, bend: float) -> float:
+    """The start of the arcsine's series: never above the true arc, and 1e-9 below at 600 km.
+
+    The constants are single precision and rounded down, so that callers keep their own precision.
+    """
+    x = squared_chord * bend
+    series = np.float32(0.041666664) + x * (np.float32(0.0046874997) + x * np.float32(0.00069754))
+    return np.sqrt(squared_chord) * (np.float32(1) + x * series)
+
+
+@inlined
+def distance(geometry: Geometry, origin: int, destination: int) -> float:
+    points, bend, matrix = geometry
+    if len(matrix):
+        return matrix[origin, destination]
+    dx = points[origin, 0] - points[destination, 0]
+    dy = points[origin, 1] - points[destination, 1]
+    dz = points[origin, 2] - points[destination, 2]
+    return arc(dx * dx + dy * dy + dz * dz, bend)
+
+
+@kernel(GEOMETRY, reads(types.i8), reads(types.i8))
+def distances(geometry: Geometry, origins: Ints, destinations: Ints) -> Floats:
+    lengths = np.empty(len(origins))
+    for pair in range(len(origins)):
+        lengths[pair] = distance(geometry, origins[pair], destinations[pair])
+    return lengths

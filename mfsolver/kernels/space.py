@@ -1,0 +1,145 @@
+"""The places of a one-depot instance in the form that kernels take."""
+
+import weakref
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfsolver.kernels.curve import curve_keys
+from mfsolver.kernels.distance import Geometry, distances
+from mfsolver.model import GreatCircle, Instance, Metric, Plane
+from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.metric import EARTH_RADIUS_KM
+from mfsolver.reductions import Routes
+
+_NO_MATRIX = np.empty((0, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Distinct places, numbered along a Hilbert curve, centred, and scaled to a size near 1.
+
+    No kernel depends on the user's unit or origin, and places with close numbers are close.
+
+    Attributes
+    ----------
+    chart
+        (places, 2) flat map on which to cluster and to order. Costs never come from it.
+    unit
+        The length, in the instance's unit, of a distance of 1 here.
+    in_metric
+        Each place's index in the instance's metric.
+    pickups, dropoffs, depot
+        Each job's two places, and the depot's.
+    """
+
+    geometry: Geometry
+    chart: Floats
+    unit: float
+    in_metric: Ints
+    pickups: Ints
+    dropoffs: Ints
+    depot: int
+
+    @classmethod
+    def of(cls, instance: Instance) -> "Space":
+        if instance not in _SPACES:
+            _SPACES[instance] = _build(instance)
+        return _SPACES[instance]
+
+    @property
+    def num_places(self) -> int:
+        return len(self.chart)
+
+    @property
+    def num_jobs(self) -> int:
+        return len(self.pickups)
+
+    def visits(self) -> Ints:
+        """The number of pickups and drop-offs at each place."""
+        return np.bincount(np.append(self.pickups, self.dropoffs), minlength=self.num_places)
+
+    def distances(self, origins: ArrayLike, destinations: ArrayLike) -> Floats:
+        """The distance from each origin to its destination. The two broadcast."""
+        pair = np.broadcast_arrays(origins, destinations)
+        origins, destinations = (np.array(side, np.int64, order="C").ravel() for side in pair)
+        return distances(self.geometry, origins, destinations).reshape(pair[0].shape)
+
+    def empty_distance(self, routes: Routes) -> float:
+        """The length of the links of routes that are not empty, for steering a search."""
+        tails = np.insert(self.dropoffs[routes.jobs], routes.offsets[:-1], self.depot)
+        heads = np.insert(self.pickups[routes.jobs], routes.offsets[1:], self.depot)
+        return float(self.distances(tails, heads).sum())
+
+
+_SPACES: "weakref.WeakKeyDictionary[Instance, Space]" = weakref.WeakKeyDictionary()
+
+
+def _build(instance: Instance) -> Space:
+    metric = instance.metric
+    used = np.append(instance.jobs.places, instance.fleet.start[0])
+    if type(metric) is Plane:
+        identity = metric.points[used]
+        chart = identity - _middle(identity)
+    elif type(metric) is GreatCircle:
+        identity = _on_globe(metric.points[used])
+        chart = _flatten_globe(identity)
+    else:
+        identity = used[:, None]
+        distinct, inverse = np.unique(used, return_inverse=True)
+        chart = _embed(metric, distinct)[inverse]
+
+    order = np.argsort(curve_keys(chart), kind="stable")
+    ordered = identity[order]
+    is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
+    place = np.empty(len(used), np.int64)
+    place[order] = np.cumsum(is_new) - 1
+    identity, chart = ordered[is_new], chart[order[is_new]]
+
+    unit = float(np.abs(chart).mean()) or 1.0
+    points, bend, matrix = np.zeros((len(chart), 3)), 0.0, _NO_MATRIX
+    if type(metric) is Plane:
+        points[:, :2] = chart / unit
+    elif type(metric) is GreatCircle:
+        points, bend = (identity - _middle(identity)) / unit, (unit / EARTH_RADIUS_KM) ** 2
+    else:
+        matrix = metric.block(identity[:, 0], identity[:, 0])
+        matrix /= unit
+    pickups, dropoffs = place[:-1:2].copy(), place[1:-1:2].copy()
+    geometry, in_metric = (points, bend, matrix), used[order[is_new]]
+    return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, int(place[-1]))
+
+
+def _middle(points: Floats) -> Floats:
+    return np.median(points[:: 1 + len(points) // 10_000], axis=0)
+
+
+def _on_globe(degrees: Floats) -> Floats:
+    lat, lon = np.radians(degrees).T
+    ring = np.cos(lat)
+    return EARTH_RADIUS_KM * np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
+
+
+def _flatten_globe(points: Floats) -> Floats:
+    """The azimuthal equidistant map around the points' middle, which has no seam among them."""
+    frame = np.linalg.svd(_middle(points)[None])[2]  # The middle's axis, then two across it.
+    up, x, y = np.einsum("ac,pc->ap", frame, points)
+    up *= np.sign(np.median(up)) or 1
+    aside = np.hypot(x, y)
+    stretch = EARTH_RADIUS_KM * np.arctan2(aside, up) / np.maximum(aside, 1e-12)
+    return np.column_stack([x * stretch, y * stretch])
+
+
+def _embed(metric: Metric, places: Ints) -> Floats:
+    """Coordinates for places that have none, by scaling on landmarks (de Silva and Tenenbaum)."""
+    chosen = np.linspace(0, len(places) - 1, min(len(places), 64)).astype(np.int64)
+    there, back = metric.block(places[chosen], places), metric.block(places, places[chosen])
+    squared = ((there.T + back) / 2) ** 2
+    squared -= squared[chosen].mean(axis=0)
+    gram = -(squared[chosen] - squared[chosen].mean(axis=1, keepdims=True)) / 2
+    values, vectors = np.linalg.eigh(gram)
+    chart = np.zeros((len(places), 2))
+    for axis, component in enumerate(np.flatnonzero(values > 1e-9 * values[-1])[::-1][:2]):
+        chart[:, axis] = -squared @ vectors[:, component] / (2 * np.sqrt(values[component]))
+    return chart

@@ -1,0 +1,67 @@
+"""Turns a clusterer's labels into cells, and the jobs into a model on those cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfsolver.kernels.space import Space
+from mfsolver.meanfield.clustering import Clusterer, Sites
+from mfsolver.meanfield.model import CellModel, per_cell
+from mfsolver.model import Instance
+from mfsolver.model.arrays import Ints
+from mfsolver.reductions import RouteLimits
+
+
+@dataclass(frozen=True)
+class Cells:
+    """How the places and jobs of a :class:`Space` map to a model.
+
+    Attributes
+    ----------
+    of_place
+        Each place's cell.
+    centres
+        Each cell's place that is nearest to its centre of mass.
+    kind_of_job
+        Each job's row in the model.
+    """
+
+    model: CellModel
+    of_place: Ints
+    centres: Ints
+    kind_of_job: Ints
+
+
+def cluster(instance: Instance, clusterer: Clusterer, num_clusters: int, seed: int) -> Cells:
+    space = Space.of(instance)
+    weights = space.visits()
+    visited = np.flatnonzero(weights)
+    points, weights = space.chart[visited], weights[visited]
+    sites = Sites(points * space.unit, weights, instance.metric, space.in_metric[visited])
+    labels = np.asarray(clusterer(sites, min(num_clusters, len(sites)), seed))
+    labels = np.searchsorted(np.unique(labels), labels)
+    num_cells = labels.max() + 1
+
+    means = per_cell(labels, points * weights[:, None], num_cells)
+    means /= np.bincount(labels, weights)[:, None]
+    offsets = ((points - means[labels]) ** 2).sum(axis=1)
+    least = np.full(num_cells, np.inf)
+    np.minimum.at(least, labels, offsets)
+    central = offsets == least[labels]
+    centres = np.empty(num_cells, np.int64)
+    centres[labels[central]] = visited[central]
+
+    of_place = np.zeros(space.num_places, np.int64)
+    of_place[visited] = labels
+    pair = of_place[space.pickups] * num_cells + of_place[space.dropoffs]
+    counts = np.bincount(pair)
+    kinds = np.flatnonzero(counts)
+    nodes = np.append(centres, space.depot)
+    model = CellModel(
+        space.distances(nodes[:, None], nodes),
+        kinds // num_cells,
+        kinds % num_cells,
+        counts[kinds],
+        RouteLimits.of(instance),
+    )
+    return Cells(model, of_place, centres, (np.cumsum(counts > 0) - 1)[pair])

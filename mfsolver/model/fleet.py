@@ -1,0 +1,89 @@
+"""The vehicles, as columns with one row per vehicle type."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfsolver.errors import InputError
+from mfsolver.model import arrays
+from mfsolver.model.arrays import Floats, Ints
+
+OPEN = -1
+"""The ``end`` of a vehicle that stays wherever its last stop is."""
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Fleet:
+    """Vehicle types. Each argument is one value for all types, or one for each.
+
+    Parameters
+    ----------
+    start, end
+        Indices into the metric. ``end`` defaults to ``start``, and may be :data:`OPEN`.
+    count
+        Vehicles available. Unused vehicles cost nothing.
+    capacity
+        Load that a vehicle can carry at once.
+    max_jobs, max_distance, max_duration
+        Limits on one route.
+    earliest, latest
+        The shift: the first departure and the last arrival.
+    fixed_cost, distance_cost
+        The cost of using a vehicle, and of each unit of distance that it drives.
+    """
+
+    start: Ints
+    end: Ints
+    count: Floats
+    capacity: Floats
+    max_jobs: Floats
+    max_distance: Floats
+    max_duration: Floats
+    earliest: Floats
+    latest: Floats
+    fixed_cost: Floats
+    distance_cost: Floats
+
+    def __init__(
+        self,
+        start: ArrayLike = 0,
+        end: ArrayLike | None = None,
+        count: ArrayLike = np.inf,
+        capacity: ArrayLike = 1.0,
+        max_jobs: ArrayLike = np.inf,
+        max_distance: ArrayLike = np.inf,
+        max_duration: ArrayLike = np.inf,
+        earliest: ArrayLike = -np.inf,
+        latest: ArrayLike = np.inf,
+        fixed_cost: ArrayLike = 0.0,
+        distance_cost: ArrayLike = 1.0,
+    ) -> None:
+        start = arrays.indices("start", start).reshape(-1)
+        if not len(start):
+            raise InputError("The fleet has no start; give at least one depot.")
+        shape = start.shape
+        arrays.set_fields(
+            self,
+            start=start,
+            end=start if end is None else arrays.indices("end", end, shape, OPEN),
+            count=arrays.counts("count", count, shape, minimum=0),
+            capacity=arrays.floats("capacity", capacity, shape, 0, finite=False),
+            max_jobs=arrays.counts("max_jobs", max_jobs, shape, minimum=1),
+            max_distance=arrays.floats("max_distance", max_distance, shape, 0, finite=False),
+            max_duration=arrays.floats("max_duration", max_duration, shape, 0, finite=False),
+            earliest=arrays.floats("earliest", earliest, shape, finite=False),
+            latest=arrays.floats("latest", latest, shape, finite=False),
+            fixed_cost=arrays.floats("fixed_cost", fixed_cost, shape, minimum=0),
+            distance_cost=arrays.floats("distance_cost", distance_cost, shape, minimum=0),
+        )
+        remedy = "a shift cannot end before it starts"
+        arrays.require(self.earliest <= self.latest, "latest", self.latest, remedy)
+
+    @property
+    def num_types(self) -> int:
+        return len(self.start)
+
+    def usable(self, num_jobs: int) -> Ints:
+        """The count of each type, with one vehicle per job standing in for no limit."""
+        return np.where(np.isinf(self.count), num_jobs, self.count).astype(np.int64)

@@ -1,0 +1,121 @@
+"""The work to be done: shipments between two places, or deliveries from the depot."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mfsolver.errors import InputError
+from mfsolver.model import arrays
+from mfsolver.model.arrays import Floats, Ints
+
+MAX_JOBS = 5_000_000
+
+
+class Unserved(NamedTuple):
+    """A job that is in no route, by its id, and why."""
+
+    job: int | str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Jobs:
+    """Columns with one row per job. Use :class:`Shipments` or :class:`Deliveries`.
+
+    The stops of all jobs are numbered row by row: stop ``s`` is at ``places.flat[s]``.
+
+    Parameters
+    ----------
+    places
+        (jobs, stops per job) indices into the metric.
+    load
+        (jobs,) room that each job takes in a vehicle.
+    earliest, latest, service
+        (jobs, stops per job) window in which service must begin, and its duration.
+    ids
+        Unique names, used in files and messages. By default ``rows + 1``.
+    rows
+        Each job's position in the user's input, from 0 and rising. It differs from the job's
+        index only where unusable rows were left out.
+    """
+
+    actions: ClassVar[tuple[str, ...]]
+
+    places: Ints
+    load: Floats
+    earliest: Floats
+    latest: Floats
+    service: Floats
+    ids: np.ndarray
+    rows: Ints
+
+    def __init__(
+        self,
+        places: ArrayLike,
+        load: ArrayLike = 1.0,
+        earliest: ArrayLike = -np.inf,
+        latest: ArrayLike = np.inf,
+        service: ArrayLike = 0.0,
+        ids: ArrayLike | None = None,
+        rows: ArrayLike | None = None,
+    ) -> None:
+        places = arrays.indices("places", places)
+        count = len(np.atleast_1d(places))
+        shape = (count, self.stops_per_job)
+        if places.size != count * self.stops_per_job:
+            raise InputError(f"places has shape {places.shape}; expected {shape}.")
+        if count > MAX_JOBS:
+            raise InputError(f"There are {count:,} jobs; the limit is {MAX_JOBS:,}. Split them up.")
+        rows = np.arange(count) if rows is None else arrays.indices("rows", rows, (count,))
+        arrays.require(np.diff(rows, prepend=-1) > 0, "rows", rows, "rows must rise")
+        arrays.set_fields(
+            self,
+            places=places.reshape(shape),
+            load=arrays.floats("load", load, (count,), minimum=0),
+            earliest=arrays.floats("earliest", earliest, shape, finite=False),
+            latest=arrays.floats("latest", latest, shape, finite=False),
+            service=arrays.floats("service", service, shape, minimum=0),
+            ids=rows + 1 if ids is None else _checked_ids(ids, count),
+            rows=rows,
+        )
+        remedy = "a window cannot end before it starts"
+        arrays.require(self.earliest <= self.latest, "latest", self.latest, remedy)
+
+    @property
+    def stops_per_job(self) -> int:
+        return len(self.actions)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} {type(self).__name__.lower()}>"
+
+
+class Shipments(Jobs):
+    """Jobs that one vehicle picks up at ``places[:, 0]`` and drops off at ``places[:, 1]``."""
+
+    actions = ("pickup", "dropoff")
+
+
+class Deliveries(Jobs):
+    """Jobs that are loaded where the vehicle starts and handed over at ``places``."""
+
+    actions = ("delivery",)
+
+
+def _checked_ids(ids: ArrayLike, count: int) -> np.ndarray:
+    array = np.array(ids, dtype=None if hasattr(ids, "dtype") else object)
+    if array.shape != (count,):
+        raise InputError(f"ids has shape {array.shape}; expected one id for each of {count} jobs.")
+    if array.dtype.kind not in "iu":
+        names = array.tolist()
+        whole = all(type(name) is int and abs(name) < 2**63 for name in names)
+        array = np.array(names, np.int64) if whole else np.array(list(map(str, names)), object)
+    if len(set(array.tolist())) < count:
+        values, times = np.unique(array, return_counts=True)
+        raise InputError(f"ids holds {values[times.argmax()]} more than once; ids must be unique.")
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,162 @@
+"""One call to ``solve``: its deadline, its settings, and the best checked plan so far."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from mfsolver import clock
+from mfsolver.evaluation import Evaluation, evaluate
+from mfsolver.model import Instance, Objective, Solution
+
+Stop: TypeAlias = Callable[[], bool]
+"""Says whether a loop should wrap up now."""
+
+PROGRESS_INTERVAL = 0.1  # Seconds.
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A method that ran, and the cost of the best plan after it (``None`` before the first)."""
+
+    name: str
+    seconds: float
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a progress callback sees. ``cost`` is that of the best feasible plan so far."""
+
+    stage: str
+    seconds: float
+    fraction: float
+    cost: float | None
+    lower_bound: float | None
+
+
+class Run:
+    """What backends, searches and postprocessors get beside the instance.
+
+    Attributes
+    ----------
+    seed, effort, threads
+        As given to ``solve``.
+    rng
+        The run's random numbers.
+    best, evaluation
+        The best feasible plan that was offered, and its figures.
+    lower_bound
+        The best proven bound on the cost.
+    """
+
+    def __init__(
+        self,
+        instance: Instance,
+        *,
+        time_limit: float | None = None,
+        effort: float = 1.0,
+        seed: int = 0,
+        threads: int = 1,
+        progress: Callable[[Progress], object] | None = None,
+        started: float | None = None,
+    ) -> None:
+        self.instance = instance
+        self.seed, self.effort, self.threads = seed, effort, threads
+        self.rng = np.random.default_rng(seed)
+        self.started = clock.now() if started is None else started
+        self.deadline = math.inf if time_limit is None else self.started + time_limit
+        self.best: Solution | None = None
+        self.evaluation: Evaluation | None = None
+        self.lower_bound: float | None = None
+        self.stages: list[Stage] = []
+        self.stopped = False  # By Ctrl-C or the progress callback.
+        self._progress = progress
+        self._thread = threading.get_ident()
+        self._stage, self._stage_started = "", clock.now()
+        self._fraction = 0.0
+        self._reported = -math.inf
+        self._evaluation_seconds = 0.0
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether there is a time limit. Without one, work must not depend on the clock."""
+        return math.isfinite(self.deadline)
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left to search, keeping enough back to check a last plan."""
+        return max(0.0, self.deadline - clock.now() - 2 * self._evaluation_seconds)
+
+    @property
+    def cost(self) -> float | None:
+        return self.evaluation.cost if self.evaluation else None
+
+    @property
+    def is_optimal(self) -> bool:
+        """Whether the best plan meets the lower bound, to a millionth of what can be chosen."""
+        if self.evaluation is None or self.lower_bound is None:
+            return False
+        cost = self.evaluation.cost
+        choice = cost - (self.evaluation.loaded_distance or 0)
+        return cost - self.lower_bound <= 1e-6 * choice + 1e-12 * cost
+
+    def should_stop(self, fraction: float | None = None) -> bool:
+        """Whether to wrap up. Call it often: it also drives the progress callback.
+
+        ``fraction`` says how much of a fixed budget of work is done.
+        """
+        self._fraction = self._fraction if fraction is None else fraction
+        if clock.now() - self._reported >= PROGRESS_INTERVAL:
+            self._report()
+        return self.stopped or self.remaining <= 0 or self.is_optimal
+
+    def stop_after(self, share: float) -> Stop:
+        """Like :meth:`should_stop`, but also true once ``share`` of the time left now is used."""
+        end = clock.now() + share * self.remaining
+        return lambda: self.should_stop() or clock.now() >= end
+
+    def offer(self, solution: Solution) -> Evaluation:
+        """Evaluates a plan, and keeps it if it is feasible and the best so far."""
+        before = clock.now()
+        evaluation = evaluate(self.instance, solution)
+        self._evaluation_seconds = clock.now() - before
+        if evaluation.feasible and (
+            self.evaluation is None or self._rank(evaluation) < self._rank(self.evaluation)
+        ):
+            self.best, self.evaluation = solution, evaluation
+        return evaluation
+
+    def prove(self, lower_bound: float) -> None:
+        """Records a value that provably no plan's cost is below."""
+        if self.lower_bound is None or lower_bound > self.lower_bound:
+            self.lower_bound = float(lower_bound)
+
+    def begin(self, stage: str) -> None:
+        """Ends the current stage, and starts one named after the method that is about to run."""
+        self.end()
+        self._stage, self._stage_started = stage, clock.now()
+
+    def end(self) -> None:
+        """Ends the current stage, if there is one."""
+        if self._stage:
+            self.stages.append(Stage(self._stage, clock.now() - self._stage_started, self.cost))
+            self._report()
+            self._stage = ""
+
+    def _rank(self, evaluation: Evaluation) -> tuple[int, float]:
+        vehicles_first = self.instance.objective is Objective.VEHICLES
+        return evaluation.num_vehicles if vehicles_first else 0, evaluation.cost
+
+    def _report(self) -> None:
+        if self._progress is None or threading.get_ident() != self._thread:
+            return
+        self._reported = clock.now()
+        seconds = self._reported - self.started
+        budget = self.deadline - self.started
+        fraction = seconds / max(budget, seconds, 1e-9) if self.is_timed else self._fraction
+        if self._progress(Progress(self._stage, seconds, fraction, self.cost, self.lower_bound)):
+            self.stopped = True

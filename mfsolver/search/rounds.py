@@ -1,0 +1,182 @@
+"""Anneals some of the routes: lays their links out in slots, runs passes, reads them back.
+
+Rounds alternate in direction. Read backwards, a route's heads are tails, so the same moves pair
+links whose pickups are close instead of links whose drop-offs are.
+"""
+
+import numpy as np
+from numba import types
+
+from mfsolver.kernels.distance import GEOMETRY, Geometry
+from mfsolver.kernels.jit import helper, inlined, kernel, reads
+from mfsolver.model.arrays import Floats, Ints
+from mfsolver.search import moves
+from mfsolver.search.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules
+
+# Columns of the (2, jobs + 1, 4) table of ends: [pickup, drop-off] by job, with the depot last.
+END_HEAT = 3  # After x, y and z.
+
+_NEAR_OFFSET = 6.0  # The mean of most offsets,
+_FAR_SHARE = 0.3  # and the share that is spread over all scales instead.
+
+
+@inlined
+def _uniform(seed: Ints) -> float:
+    """The next number in [0, 1) of a xorshift* stream."""
+    x = seed[0]
+    x ^= x >> np.uint64(12)
+    x ^= x << np.uint64(25)
+    seed[0] = x = x ^ (x >> np.uint64(27))
+    return ((x * np.uint64(2685821657736338717)) >> np.uint64(11)) / 2.0**53
+
+
+@helper
+def _draw_offset(seed: Ints, num_slots: int) -> int:
+    if _uniform(seed) < _FAR_SHARE or num_slots < 4 * _NEAR_OFFSET:
+        return int(np.exp(_uniform(seed) * np.log(num_slots)))
+    return 1 + int(-_NEAR_OFFSET * np.log(1 - _uniform(seed)))
+
+
+@helper
+def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[Ints, Ints, Ints]:
+    """The job before and after each link, route by route, and each link's slot."""
+    jobs, starts, sizes = plan
+    depot, num_links = ranks.shape[1] - 1, len(sizes) + sizes.sum()
+    before, after = np.empty(num_links, np.int32), np.empty(num_links, np.int32)
+    bucket = np.empty(num_links, np.int32)
+    filled = np.zeros(4 * num_links + 2, np.int32)
+    link = 0
+    for route in range(len(sizes)):
+        size, job = sizes[route], depot
+        for position in range(size + 1):
+            index = starts[route] + (size - 1 - position if backward else position)
+            before[link], after[link] = job, jobs[index] if position < size else depot
+            # Links from the depot go where they lead, and unused vehicles anywhere.
+            if size:
+                rank = ranks[1 - backward, job] if position else ranks[backward, after[link]]
+            else:
+                rank = _uniform(seed)
+            bucket[link] = int(rank * 4 * num_links)
+            filled[bucket[link] + 1] += 1
+            job, link = after[link], link + 1
+    for index in range(1, len(filled)):
+        filled[index] += filled[index - 1]
+    for link in range(num_links):
+        slot = filled[bucket[link]]
+        filled[bucket[link]], bucket[link] = slot + 1, slot
+    return before, after, bucket
+
+
+@helper
+def _lay_out(
+    links: tuple, sizes: Ints, ends: Floats, worths: Floats, backward: int, scales: tuple
+) -> tuple[Floats, Ints, Ints, Ints]:
+    """The slots' state, each route's slots in order, and each slot's route and job."""
+    before, after, slots = links
+    temperature, worth_scale, width = scales
+    # An odd number of cache lines keeps the fields from competing for the same cache sets.
+    state = np.empty((moves.NUM_FIELDS, (len(slots) + 31) // 32 * 32 + 16), np.float32)
+    rows = np.empty((len(sizes), width), np.uint32)
+    route_of, job_of = np.empty(len(slots), np.int32), np.empty(len(slots), np.int32)
+    link = 0
+    for route in range(len(sizes)):
+        worth = np.float32(0)
+        for position in range(sizes[route] + 1):
+            slot, tail, head = slots[link], before[link], after[link]
+            for axis in range(3):
+                state[TAIL + axis, slot] = ends[1 - backward, tail, axis]
+                state[HEAD + axis, slot] = ends[backward, head, axis]
+            heat = ends[1 - backward, tail, END_HEAT] if position else ends[backward, head, END_HEAT]
+            state[HEAT, slot], state[WORTH, slot] = temperature * heat, worth_scale * worths[tail]
+            worth += state[WORTH, slot]
+            rows[route, position], job_of[slot], link = slot, tail, link + 1
+        moves.renumber(state, rows, route_of, route, sizes[route], worth)
+    return state, rows, route_of, job_of
+
+
+@helper
+def _read_back(state: Floats, rows: Ints, job_of: Ints, backward: int) -> tuple[Ints, Ints, Ints]:
+    jobs = np.empty(len(job_of) - len(rows), np.int32)
+    starts, sizes = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    start = 0
+    for route in range(len(rows)):
+        starts[route], sizes[route] = start, int(state[moves.AFTER, rows[route, 0]])
+        for position in range(sizes[route]):
+            index = start + (sizes[route] - 1 - position if backward else position)
+            jobs[index] = job_of[rows[route, position + 1]]
+        start += sizes[route]
+    return jobs, starts, sizes
+
+
+@helper
+def _run_passes(
+    layout: tuple, matrix: Floats, rules: Rules, counts: tuple, noise: Floats, seed: Ints
+) -> int:
+    state, rows, route_of, _ = layout
+    num_swaps, num_reorders, merges = counts
+    num_slots = len(route_of)
+    for slot in range(num_slots):
+        state[LENGTH, slot] = moves.link_length(state, matrix, rules, slot, slot)
+    hits = np.zeros(BLOCK, np.uint8)
+    for first in range(0, num_slots, BLOCK):
+        for turn in range(num_swaps + num_reorders):
+            offset = reach = _draw_offset(seed, num_slots)
+            if turn >= num_swaps:
+                reach += _draw_offset(seed, num_slots)
+            start = int(_uniform(seed) * (len(noise) - BLOCK))
+            draws = noise[start : start + max(min(BLOCK, num_slots - first - reach), 0)]
+            if turn < num_swaps:
+                merges = moves.swap_pass(
+                    state, matrix, rules, rows, route_of, first, offset, draws, hits, merges
+                )
+            else:
+                moves.reorder_pass(state, matrix, rules, rows, route_of, first, (offset, reach), draws)
+    return merges
+
+
+@kernel(
+    GEOMETRY,
+    reads(types.f4, 3),
+    reads(types.f4, 3),
+    reads(types.f4),
+    reads(types.f4),
+    types.Array(types.i4, 1, "C"),
+    types.Array(types.i8, 1, "C"),
+    types.Array(types.i8, 1, "C"),
+    types.UniTuple(types.f8, 4),
+    types.UniTuple(types.i8, 7),
+    fastmath=True,
+)
+def anneal_routes(
+    geometry: Geometry,
+    ends: Floats,
+    curves: Floats,
+    worths: Floats,
+    noise: Floats,
+    jobs: Ints,
+    starts: Ints,
+    sizes: Ints,
+    prices: tuple[float, float, float, float],
+    counts: tuple[int, int, int, int, int, int, int],
+) -> tuple[Ints, Ints]:
+    """Anneals the routes ``jobs[starts[r]:][: sizes[r]]``, and returns their new jobs and sizes.
+
+    ``curves`` is (curves, 2, jobs + 1): where each end lies along each curve, from 0 to 1.
+    """
+    temperature, stiffness, penalty, worth_scale = prices
+    max_jobs, merges, num_swaps, num_reorders, first_round, num_rounds, first_seed = counts
+    _, bend, matrix = geometry
+    seed = np.full(1, 2 * first_seed + 1, np.uint64)
+    plan = (jobs, starts, sizes)
+    for turn in range(first_round, first_round + num_rounds):
+        backward = turn % 2
+        lookup = moves.BY_MATRIX + backward if len(matrix) else moves.BY_POINTS
+        rules = Rules(
+            lookup, np.float32(bend), np.float32(max_jobs), np.float32(stiffness), np.float32(penalty)
+        )
+        links = _sort_links(plan, curves[int(_uniform(seed) * len(curves))], backward, seed)
+        width = 2 * max(max_jobs, plan[2].max()) + 2
+        layout = _lay_out(links, plan[2], ends, worths, backward, (temperature, worth_scale, width))
+        merges = _run_passes(layout, matrix, rules, (num_swaps, num_reorders, merges), noise, seed)
+        plan = _read_back(layout[0], layout[1], layout[3], backward)
+    return plan[0], plan[2]
