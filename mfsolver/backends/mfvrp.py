@@ -72,7 +72,7 @@ class MeanField:
             run.begin("bound")
             if plan.potentials and bounds.potentials_help(cells.centres[cells.of_place], plan.potentials.value):
                 departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
-                bounds.by_potentials(cells.of_place, plan.potentials.free, plan.potentials.waiting, departures, BOUND_SHARE)
+                bounds.by_potentials(cells.centres, plan.potentials.free, plan.potentials.waiting, departures, 2*BOUND_SHARE)
             bounding.result()
 
     def _plan_and_realise(self, instance: Instance, run: Run) -> tuple["Cells", FlowPlan]:
@@ -93,4 +93,5 @@ class MeanField:
 def _num_clusters(space) -> int:
     if space.num_places <= 400:
         return space.num_places
-    return int(min(max(2 * space.num_jobs**0.5, 16), 400))
+    return KK(space.num_jobs)
+KK=lambda m:400

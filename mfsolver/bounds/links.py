@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mfsolver.kernels.nearest import build_tree, search
 from mfsolver.kernels.space import Space
 from mfsolver.model import Instance
 from mfsolver.model.arrays import Floats, Ints
@@ -17,6 +18,8 @@ from mfsolver.run import Run
 from mfsolver.transport import OutOfTime, Side, Transport
 
 _GAP, _MAX_ROUNDS = 1e-3, 12
+_NEIGHBOURS = 10
+SR=2
 _MAX_NODES = 60_000  # At effort 1. A time limit is the only cap where there is one.
 
 
@@ -49,9 +52,9 @@ class LinkBounds:
         return self._limits.max_jobs > 1 and value > transport.cost * (1.001 if few_places else 1.02)
 
     def by_potentials(
-        self, cell_of_place: Ints, free: Floats, waiting: Floats, departures: int, share: float
+        self, centres: Ints, free: Floats, waiting: Floats, departures: int, share: float
     ) -> None:
-        """The transport bound, on costs reduced by (cells, epochs + 1) potentials.
+        """The transport bound, on costs reduced by (cells, epochs + 1) potentials at ``centres``.
 
         Along a route, charging each link ``free − waiting`` and each job ``waiting − free`` at
         their own epochs adds up to nothing. Taking the least charge over the epochs can only lower
@@ -59,14 +62,15 @@ class LinkBounds:
         """
         space = self._space
         tails, heads = _sides(space, space.dropoffs, space.pickups, departures)
-        at_tails, at_heads = free[cell_of_place[tails.places]].T, -waiting[cell_of_place[heads.places]].T
-        homeward = tails.depot_costs + at_tails[1:].min(axis=0)
-        tails = replace(tails, surcharges=at_tails[1:-1], depot_costs=homeward)
-        heads = replace(heads, surcharges=at_heads[1:-1], depot_costs=heads.depot_costs + at_heads[0])
-        origins, destinations = cell_of_place[space.pickups], cell_of_place[space.dropoffs]
+        free = _interpolate(space, centres, free[:, 1:], tails.places)
+        waiting = _interpolate(space, centres, waiting[:, :-1], heads.places)
+        origins = np.searchsorted(heads.places, space.pickups)
+        destinations = np.searchsorted(tails.places, space.dropoffs)
         charges = np.full(space.num_jobs, np.inf)
-        for before, after in zip(waiting.T[:-1], free.T[1:], strict=True):
+        for before, after in zip(waiting, free, strict=True):
             np.minimum(charges, before[origins] - after[destinations], out=charges)
+        tails = replace(tails, surcharges=free[:-1], depot_costs=tails.depot_costs + free.min(axis=0))
+        heads = replace(heads, surcharges=-waiting[1:], depot_costs=heads.depot_costs - waiting[0])
         self._solve(tails, heads, charges.sum(), share)
 
     def _solve(self, tails: Side, heads: Side, constant: float, share: float) -> Transport:
@@ -75,7 +79,8 @@ class LinkBounds:
         transport = Transport(self._space, tails, heads)
         # A small problem is cheap to finish, and only an exact bound can prove a plan optimal.
         gap = _GAP if self._space.num_places > 2048 else 0.0
-        transport.improve(soft, gap, _MAX_ROUNDS, np.inf if run.is_timed else _MAX_NODES * run.effort)
+        rounds = _MAX_ROUNDS if gap == 0 or len(tails.surcharges) == 1 else SR
+        transport.improve(soft, gap, rounds, np.inf if run.is_timed else _MAX_NODES * run.effort)
         try:
             base, rate = transport.certificate(hard)
             self._prove(constant + base + rate * self._limits.min_routes)
@@ -91,3 +96,20 @@ class LinkBounds:
 def _sides(space: Space, dropoffs: Ints, pickups: Ints, departures: int) -> tuple[Side, Side]:
     tails = Side.of(space, dropoffs, departures, is_heads=False)
     return tails, Side.of(space, pickups, departures, is_heads=True)
+
+
+def _interpolate(space: Space, centres: Ints, values: Floats, places: Ints) -> Floats:
+    """(lanes, places) from (centres, lanes), by Shepard's method on the nearest centres.
+
+    It must be smooth: transport would exploit every step at a cell's border.
+    """
+    order = np.argsort(centres)
+    tolls = np.zeros(len(centres))
+    tree = build_tree(space.geometry[0], centres[order], tolls)
+    nearest = np.empty((len(places), min(_NEIGHBOURS, len(centres))), np.int64)
+    distances = np.empty(nearest.shape)
+    search(space.geometry, tree, centres[order], tolls, places, False, nearest, distances)
+    closeness = 1 / (distances + 1e-12)
+    weights = closeness - closeness[:, -1:] + 1e-9
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.array([(lane[nearest] * weights).sum(axis=1) for lane in values[order].T])

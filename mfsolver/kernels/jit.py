@@ -16,6 +16,7 @@ from mfsolver import clock
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
 
 
 def reads(dtype: types.Type, ndim: int = 1) -> types.Array:
@@ -48,14 +49,21 @@ def kernel(*arguments: types.Type, fastmath: bool = False) -> Callable[[Function
 
 
 def helper(function: Function) -> Function:
-    """Marks a function that only kernels call. It inherits its caller's floating-point rules."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Marks a function that only kernels call. It inherits its caller's floating-point rules.
+
+    It cannot create arrays, and in return spends no time on counting references to them.
+    """
+    return cast(Function, numba.njit(_nrt=False, **_INTERNAL)(function))
 
 
 def inlined(function: Function) -> Function:
-    """Marks a :func:`helper` that must be merged into its caller's loop for it to vectorise."""
-    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    """Marks a :func:`helper` that must be merged into its caller's loop."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_INTERNAL)(function))
+
+
+def builder(function: Function) -> Function:
+    """Marks a :func:`helper` that creates arrays."""
+    return cast(Function, numba.njit(_nrt=True, **_INTERNAL)(function))
 
 
 class _Announcer(event.Listener):

@@ -1,124 +1,116 @@
-"""Simulated annealing of the empty links, on all cores.
+"""Simulated annealing of the empty links: spends a run's time or effort on cycles, on all cores.
 
-A hard limit on route length freezes the search: only one tail swap in ``max_jobs`` respects it.
-So a *cycle* has two phases. In the soft one, the number of routes is held and a weak spring pulls
-their lengths to ``max_jobs``, stiffening as the temperature falls. In the hard one, routes may
-split and merge, and a growing penalty drives out the last excess.
+A large instance is split into parts that are annealed side by side. A small one has too few routes
+for that, so whole cycles run side by side instead. Two short cycles come first. They give an early
+plan, and show which regime suits the instance.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from mfsolver import clock
 from mfsolver.kernels.space import Space
 from mfsolver.model import Instance
-from mfsolver.model.arrays import Ints, offsets_of
 from mfsolver.reductions import RouteLimits, Routes
 from mfsolver.run import Run
+from mfsolver.search.cycle import FIRM, LOOSE, PASSES_PER_ROUND, SOFT_SHARE, Cycle, Regime
 from mfsolver.search.landscape import Landscape
-from mfsolver.search.repair import repair
-from mfsolver.search.rounds import anneal_routes
 
-# Schedules run geometrically from the first value to the second.
-TEMPERATURE = (0.2, 0.03)  # Times the local spacing.
-STIFFNESS = (0.01, 0.4)  # Times the median spacing.
-PENALTY = (1.0, 60.0)  # Times the worth of a place in a route.
-SOFT_SHARE, QUENCH_SHARE = 0.8, 0.03
-FAR_WORTH, FAR_PENALTY = 2.0, 4.0  # Keeps vehicles in districts worth this many times the median.
+T = TypeVar("T")
 
-PASSES_PER_ROUND = 32
-DEFAULT_PASSES = 20_000
-SATURATION = 400_000  # Passes. Past this, a fresh cycle gains more than a longer one.
-PAIRS_PER_CALL = 500_000  # About a millisecond, which is long enough to hide Python's overhead.
+# Work is counted in passes. Each tries one swap for every link.
+_DEFAULT_PASSES, _DEFAULT_SWAPS = 20_000, 1e8  # Both are spent, so small instances get more passes.
+_SATURATION = 500_000  # Past this, a fresh cycle gains more than a longer one.
+_PROBE_SHARE, _LEAST_PROBE = 0.07, 700
+_SWAPS_PER_STEP = 600_000  # About 2 ms a part, which hides Python's share.
+_SECONDS_PER_SWAP = 4e-9  # Rough. It only chooses the number of cycles within a time limit.
+_WIND_DOWN = 0.3  # Seconds to make the routes feasible when the run is stopped.
 
 
 def anneal(instance: Instance, start: Routes, run: Run) -> None:
-    """Searches from ``start`` until the run's time or effort is spent, offering it each result."""
-    space, limits = Space.of(instance), RouteLimits.of(instance)
-    mean_link = space.empty_distance(start) / (space.num_jobs + len(start.offsets) - 1)
-    landscape = Landscape.of(space, limits.max_jobs, mean_link, run.rng, run.stop_after(0.1))
-    with ThreadPoolExecutor(run.threads) as pool:
-        annealer = _Annealer(space, limits, landscape, start, run, pool)
-        while annealer.spent() < 1 and not run.should_stop():
-            run.offer(annealer.cycle().solution(instance))
+    """Searches from ``start``, and offers the run the result of each cycle."""
+    with ThreadPoolExecutor(max(run.threads - 1, 1)) as pool:
+        _Annealer(instance, start, run, pool).search()
 
 
 class _Annealer:
-    def __init__(
-        self,
-        space: Space,
-        limits: RouteLimits,
-        landscape: Landscape,
-        start: Routes,
-        run: Run,
-        pool: ThreadPoolExecutor,
-    ) -> None:
-        self.space, self.limits, self.landscape = space, limits, landscape
-        self.run, self.pool = run, pool
-        self.jobs, self.sizes = start.jobs.astype(np.int32), np.diff(start.offsets)
-        self.noise = run.rng.exponential(size=8192).astype(np.float32)
-        self.median_worth = float(np.median(landscape.worths))
-        self.far_worths = np.maximum(landscape.worths - FAR_WORTH * self.median_worth, 0)
-        size = space.num_jobs
-        self.num_parts = PARTS or (1 if min(size / 1500, limits.min_routes / 40) < 1 else 2)
-        self.num_rounds = min(max(PAIRS_PER_CALL * self.num_parts // (size * PASSES_PER_ROUND), 1), 32)
-        self.budget = run.effort * min(DEFAULT_PASSES + 1.5e8 / size, 3000 * size)
+    def __init__(self, instance: Instance, start: Routes, run: Run, pool: ThreadPoolExecutor):
+        self.instance, self.run, self.pool = instance, run, pool
+        self.space, self.limits = Space.of(instance), RouteLimits.of(instance)
+        self.best, self.best_length = start, self.space.empty_distance(start)
+        size = instance.num_jobs
+        mean_link = self.best_length / (size + len(start.offsets) - 1)
+        stop = run.stop_after(0.1)
+        self.landscape = Landscape.of(self.space, self.limits.max_jobs, mean_link, run.rng, stop)
+
+        # Without a time limit the split must not depend on the machine, or the plan would.
+        lanes = run.threads if run.is_timed else 2
+        self.num_parts = min(lanes * (1 + size // 250_000), size // 1500, self.limits.min_routes // 30) or 1
+        self.width = lanes if self.num_parts == 1 else 1  # Cycles that run at once.
         self.started, self.seconds = clock.now(), run.remaining
-        self.passes = self.rounds = self.cycles = 0
+        if run.is_timed:
+            self.passes = self.seconds * min(self.num_parts, lanes) / (_SECONDS_PER_SWAP * (size + 50))
+        else:
+            self.passes = run.effort * min(_DEFAULT_PASSES + _DEFAULT_SWAPS / size, 2000 * size)
+        self.saturation = min(_SATURATION, 1000 * size) / max(self.passes, 1)  # As a share.
+        self.charged = 0.0
+
+    def search(self) -> None:
+        lengths = {LOOSE: 0.0, FIRM: math.inf}
+        probe = min(_PROBE_SHARE, self.saturation)
+        if probe * self.passes >= _LEAST_PROBE:
+            lengths = dict(zip(lengths, self.wave(list(lengths), probe), strict=True))
+        better, worse = sorted(lengths, key=lengths.__getitem__)
+        done = 0
+        while (left := 1 - self.spent()) > 1e-9 and not self.run.should_stop():
+            regimes = [worse if (done + lane) % 4 == 3 else better for lane in range(self.width)]
+            self.wave(regimes, left / math.ceil(left / self.saturation))
+            done += self.width
 
     def spent(self) -> float:
         """The share of the time, or else of the work, that is used."""
         if self.run.is_timed:
             return (clock.now() - self.started) / max(self.seconds, 1e-9)
-        return self.passes / self.budget
+        return self.charged
 
-    def cycle(self) -> Routes:
-        first = self.spent()
-        while (progress := (self.spent() - first) / (1 - first)) < 1 and not self.run.should_stop(self.spent()):
-            self.step(progress)
-        self.cycles += 1
-        return repair(Routes(self.jobs.astype(np.int64), offsets_of(self.sizes)), self.limits)
+    def wave(self, regimes: list[Regime], share: float) -> list[float]:
+        """Runs one cycle per regime from the best routes, and returns their empty distances."""
+        seeds = self.run.rng.integers(2**62, size=len(regimes)).tolist()
+        tasks = [partial(self.cycle, *pair, share) for pair in zip(regimes, seeds, strict=True)]
+        results = self.gather(tasks) if self.width > 1 else [task() for task in tasks]
+        self.charged += share * len(regimes) / self.width
+        lengths = [self.space.empty_distance(routes) for routes in results]
+        if min(lengths) < self.best_length:
+            self.best, self.best_length = results[int(np.argmin(lengths))], min(lengths)
+            self.run.offer(self.best.solution(self.instance))
+        return lengths
 
-    def step(self, progress: float) -> None:
-        """Deals the routes out to the parts at random, and anneals each part on its own."""
-        limits, landscape, rng = self.limits, self.landscape, self.run.rng
-        temperature = _ramp(TEMPERATURE, progress) * min((1 - progress) / QUENCH_SHARE, 1)
-        sizes = self.sizes[self.sizes > 0]
-        if progress < SOFT_SHARE:
-            first, last = STIFFNESS
-            stiffness = _ramp((first * min(15 / limits.max_jobs, 1) ** KE, last), progress / SOFT_SHARE)
-            prices = (temperature, stiffness * landscape.spacing, 0.0, FAR_PENALTY / limits.max_jobs)
-            worths, merges = self.far_worths, len(sizes) - limits.min_routes
-        else:
-            factor = _ramp(PENALTY, (progress - SOFT_SHARE) / (1 - SOFT_SHARE))
-            penalty = factor * (self.median_worth + landscape.spacing)
-            prices = (temperature, 0.0, penalty, factor / limits.max_jobs)
-            worths, merges = landscape.worths, len(self.jobs)
-            spare = min(2 + len(sizes) // 50, limits.max_routes - len(sizes))
-            sizes = np.append(sizes, np.zeros(spare, np.int64))
-        starts, order = offsets_of(sizes), rng.permutation(len(sizes))
-        seeds = rng.integers(2**62, size=self.num_parts).tolist()
-        reorders = max(1, PASSES_PER_ROUND // limits.min_routes)
-        swaps = PASSES_PER_ROUND if len(sizes) > 1 else 0
+    def cycle(self, regime: Regime, seed: int, share: float) -> Routes:
+        run, passes = self.run, share * self.passes
+        cycle = Cycle(self.space, self.limits, self.landscape, regime, self.best, seed)
+        passes_per_step = min(_SWAPS_PER_STEP * self.num_parts / self.space.num_jobs, passes / 60)
+        num_rounds = max(int(passes_per_step / PASSES_PER_ROUND), 1)
+        step = partial(cycle.step, num_rounds=num_rounds, num_parts=self.num_parts, gather=self.gather)
+        first, started, progress = self.spent(), clock.now(), 0.0
+        while progress < 1 and not run.should_stop(first + share * progress):
+            step(progress)
+            if run.is_timed:
+                progress = (clock.now() - started) / (share * self.seconds)
+            else:
+                progress += num_rounds * PASSES_PER_ROUND / passes
+        started = clock.now()
+        while run.stopped and (late := (clock.now() - started) / _WIND_DOWN) < 1:
+            first = min(progress, SOFT_SHARE / 2)
+            step(first + (1 - first) * late)
+        return cycle.finish()
 
-        def anneal_part(part: int) -> tuple[Ints, Ints]:
-            mine = order[part :: self.num_parts]
-            share = (merges + part) // self.num_parts
-            counts = (limits.max_jobs, share, swaps, reorders, self.rounds, self.num_rounds, seeds[part])
-            tables = (landscape.ends, landscape.curves, worths, self.noise)
-            plan = (self.jobs, starts[mine], sizes[mine])
-            return anneal_routes(self.space.geometry, *tables, *plan, prices, counts)
-
-        others = [self.pool.submit(anneal_part, part) for part in range(1, self.num_parts)]
-        results = [anneal_part(0), *(other.result() for other in others)]
-        self.jobs, self.sizes = (np.concatenate(column) for column in zip(*results, strict=True))
-        self.rounds += self.num_rounds
-        self.passes += self.num_rounds * PASSES_PER_ROUND
-
-
-PARTS=0
-KE=2
-def _ramp(ends: tuple[float, float], progress: float) -> float:
-    return ends[0] * math.pow(ends[1] / ends[0], progress)
+    def gather(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
+        """Runs the tasks on the run's threads. This one takes its share: it reports progress."""
+        mine = tasks[: math.ceil(len(tasks) / self.run.threads)]
+        others = [self.pool.submit(task) for task in tasks[len(mine) :]]
+        return [task() for task in mine] + [future.result() for future in others]

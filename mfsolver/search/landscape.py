@@ -35,6 +35,7 @@ class Landscape:
     curves: Floats
     spacing: float
     worths: Floats
+    median_worth: float
 
     @classmethod
     def of(
@@ -62,7 +63,8 @@ class Landscape:
         table[:, END_HEAT] = spacing
         out, home = space.distances(space.depot, places[0]), space.distances(places[1], space.depot)
         worths = (2 * np.minimum(out, home) / max_jobs).astype(np.float32)
-        return cls(table[places], np.array(curves), float(np.median(spacing[places[0]])), worths)
+        typical = float(np.median(spacing[places[0]]))
+        return cls(table[places], np.array(curves), typical, worths, float(np.median(worths)))
 
 
 def _spacing(space: Space, order: Ints, passed: Ints) -> Floats:

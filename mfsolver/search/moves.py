@@ -4,6 +4,8 @@ Each link has a *slot*, and neighbouring slots have neighbouring tails. A tail n
 slot: a move gives it another head, and with it the rest of another route. A *pass* tries every
 slot against the one a fixed offset further on, which reads memory in order and runs in SIMD lanes.
 Only the few accepted moves touch the routes.
+
+Indices are unsigned where it matters: the check for negative ones stops vectorisation.
 """
 
 from typing import NamedTuple
@@ -14,16 +16,31 @@ from mfsolver.kernels.distance import arc
 from mfsolver.kernels.jit import helper, inlined
 from mfsolver.model.arrays import Floats, Ints
 
-# Rows of the (fields, slots) single-precision state. With a matrix, x is the place's index.
+# Rows of ``Slots.links``. With a matrix, x is the place's index.
 TAIL, HEAD = 0, 3  # Three rows each: x, y, z.
 LENGTH, HEAT = 6, 7  # The link's distance, and its temperature.
-BEFORE, AFTER = 8, 9  # The route's jobs on either side of the link,
-WORTH_BEFORE, WORTH_AFTER = 10, 11  # and the sums of their worths.
-WORTH = 12  # Of the job that ends at the tail.
-NUM_FIELDS = 13
+WORTH = 8  # Of the job that ends at the tail.
+NUM_FIELDS = 9
 
-BY_POINTS, BY_MATRIX, BY_TRANSPOSE = 0, 1, 2
+# A slot's entries in ``Slots.sums``: its route's jobs on either side of it, and their worth. They
+# are side by side because a move rewrites them for two whole routes, all over memory.
+BEFORE, AFTER, WORTH_BEFORE, WORTH_AFTER = range(4)
+NUM_SUMS = 4
+
+BY_POINTS, BY_MATRIX, BY_TRANSPOSE = range(3)
 BLOCK = 256  # Slots that get all their passes at once, while they are in the first-level cache.
+_IDLE_NOISE = 1.5  # Swaps that change nothing measurable are made one time in e ** this.
+
+
+class Slots(NamedTuple):
+    """The links of some routes, in single precision. ``rows[r]`` lists route ``r``'s slots."""
+
+    links: Floats
+    sums: Floats
+    rows: Ints
+    route: Ints
+    job: Ints
+    matrix: Floats
 
 
 class Rules(NamedTuple):
@@ -41,117 +58,151 @@ class Rules(NamedTuple):
 
 
 @inlined
-def link_length(state: Floats, matrix: Floats, rules: Rules, tail: int, head: int) -> float:
-    """The distance from one slot's tail to another slot's head."""
-    if rules.lookup == BY_POINTS:
-        dx = state[TAIL, tail] - state[HEAD, head]
-        dy = state[TAIL + 1, tail] - state[HEAD + 1, head]
-        dz = state[TAIL + 2, tail] - state[HEAD + 2, head]
-        return arc(dx * dx + dy * dy + dz * dz, rules.bend)
-    a, b = np.uint32(state[TAIL, tail]), np.uint32(state[HEAD, head])
-    return np.float32(matrix[a, b] if rules.lookup == BY_MATRIX else matrix[b, a])
+def at(slot: int, entry: int) -> int:
+    return np.uint64(slot) * np.uint64(NUM_SUMS) + np.uint64(entry)
 
 
 @inlined
-def _route_price(state: Floats, rules: Rules, tail: int, head: int) -> float:
+def link_length(slots: Slots, rules: Rules, tail: int, head: int) -> float:
+    """The distance from one slot's tail to another slot's head."""
+    links = slots.links
+    if rules.lookup == BY_POINTS:
+        dx = links[TAIL, tail] - links[HEAD, head]
+        dy = links[TAIL + 1, tail] - links[HEAD + 1, head]
+        dz = links[TAIL + 2, tail] - links[HEAD + 2, head]
+        return arc(dx * dx + dy * dy + dz * dz, rules.bend)
+    a, b = np.uint32(links[TAIL, tail]), np.uint32(links[HEAD, head])
+    return np.float32(slots.matrix[a, b] if rules.lookup == BY_MATRIX else slots.matrix[b, a])
+
+
+@inlined
+def _route_price(sums: Floats, rules: Rules, tail: int, head: int) -> float:
     """What the route pays that is made of one slot's past and another slot's future."""
-    num_jobs = state[BEFORE, tail] + state[AFTER, head]
+    num_jobs = sums[at(tail, BEFORE)] + sums[at(head, AFTER)]
     excess = num_jobs - rules.max_jobs
-    rate = rules.penalty + state[WORTH_BEFORE, tail] + state[WORTH_AFTER, head]
+    rate = rules.penalty + sums[at(tail, WORTH_BEFORE)] + sums[at(head, WORTH_AFTER)]
     stiffness = rules.stiffness * min(num_jobs, np.float32(1))
     return stiffness * excess * excess + rate * max(excess, np.float32(0))
 
 
 @inlined
-def swap_cost(state: Floats, matrix: Floats, rules: Rules, a: int, b: int) -> float:
+def _swap_cost(slots: Slots, rules: Rules, a: int, b: int) -> float:
     """The change in cost if two slots of different routes swap heads."""
-    added = link_length(state, matrix, rules, a, b) + link_length(state, matrix, rules, b, a)
-    first = _route_price(state, rules, a, b) - _route_price(state, rules, a, a)
-    second = _route_price(state, rules, b, a) - _route_price(state, rules, b, b)
-    return (added - state[LENGTH, a] - state[LENGTH, b]) + (first + second)
+    added = link_length(slots, rules, a, b) + link_length(slots, rules, b, a)
+    first = _route_price(slots.sums, rules, a, b) - _route_price(slots.sums, rules, a, a)
+    second = _route_price(slots.sums, rules, b, a) - _route_price(slots.sums, rules, b, b)
+    return (added - slots.links[LENGTH, a] - slots.links[LENGTH, b]) + (first + second)
+
+
+@inlined
+def _screen_lanes(
+    slots: Slots, rules: Rules, first: int, offset: int, noise: Floats, hits: Ints
+) -> None:
+    for lane in range(np.uint64(len(noise))):
+        a = np.uint64(first) + lane
+        cost, heat = _swap_cost(slots, rules, a, a + np.uint64(offset)), slots.links[HEAT, a]
+        # At a busy station most swaps are free. They stir the routes, but would take all the time.
+        matters = (abs(cost) > np.float32(0.02) * heat) | (noise[lane] > np.float32(_IDLE_NOISE))
+        hits[lane] = (cost < heat * noise[lane]) & matters
 
 
 @helper
-def _screen(
-    state: Floats, matrix: Floats, rules: Rules, first: int, offset: int, noise: Floats, hits: Ints
-) -> None:
-    # Unsigned indices spare the check for negative ones, which would stop vectorisation.
-    for lane in range(np.uint64(len(noise))):
-        a = np.uint64(first) + lane
-        cost = swap_cost(state, matrix, rules, a, a + np.uint64(offset))
-        hits[lane] = cost < state[HEAT, a] * noise[lane]
+def _screen(slots: Slots, rules: Rules, first: int, offset: int, noise: Floats, hits: Ints) -> None:
+    """Marks the slots whose swap would be accepted."""
+    if rules.lookup == BY_POINTS:  # As a constant, it gives points a loop without a branch.
+        by_points = Rules(BY_POINTS, rules.bend, rules.max_jobs, rules.stiffness, rules.penalty)
+        _screen_lanes(slots, by_points, first, offset, noise, hits)
+    else:
+        _screen_lanes(slots, rules, first, offset, noise, hits)
+
+
+@helper
+def renumber(slots: Slots, route: int, size: int) -> None:
+    """Tells each slot of a route with ``size`` jobs where it stands."""
+    total = so_far = np.float32(0)
+    for position in range(size + 1):
+        total += slots.links[WORTH, slots.rows[route, position]]
+    for position in range(size + 1):
+        slot = slots.rows[route, position]
+        so_far += slots.links[WORTH, slot]
+        slots.sums[at(slot, BEFORE)], slots.sums[at(slot, AFTER)] = position, size - position
+        slots.sums[at(slot, WORTH_BEFORE)] = so_far
+        slots.sums[at(slot, WORTH_AFTER)] = total - so_far
+        slots.route[slot] = route
 
 
 @inlined
-def renumber(state: Floats, rows: Ints, route_of: Ints, route: int, size: int, worth: float) -> None:
-    """Tells each slot in ``rows[route]`` where it now stands, given the route's jobs and worth."""
-    so_far = np.float32(0)
-    for position in range(np.uint64(size + 1)):
-        slot = rows[route, position]
-        so_far += state[WORTH, slot]
-        state[BEFORE, slot], state[AFTER, slot] = position, size - np.int64(position)
-        state[WORTH_BEFORE, slot], state[WORTH_AFTER, slot] = so_far, worth - so_far
-        route_of[slot] = route
-
-
-@inlined
-def _swap_heads(state: Floats, matrix: Floats, rules: Rules, a: int, b: int) -> None:
+def _swap_heads(slots: Slots, rules: Rules, a: int, b: int) -> None:
+    links = slots.links
     for field in range(HEAD, HEAD + 3):
-        state[field, a], state[field, b] = state[field, b], state[field, a]
-    state[LENGTH, a] = link_length(state, matrix, rules, a, a)
-    state[LENGTH, b] = link_length(state, matrix, rules, b, b)
+        links[field, a], links[field, b] = links[field, b], links[field, a]
+    links[LENGTH, a] = link_length(slots, rules, a, a)
+    links[LENGTH, b] = link_length(slots, rules, b, b)
 
 
 @inlined
-def _swap_futures(state: Floats, rows: Ints, route_of: Ints, a: int, b: int) -> None:
-    route_a, route_b = route_of[a], route_of[b]
-    past_a, past_b = np.uint64(state[BEFORE, a]), np.uint64(state[BEFORE, b])
-    future_a, future_b = np.uint64(state[AFTER, a]), np.uint64(state[AFTER, b])
+def _rejoin(slots: Slots, route: int, past: int, future: int, changes: tuple) -> None:
+    """Updates the sums of a route whose slots up to ``past`` have a new future."""
+    sums, rows = slots.sums, slots.rows
+    before, after, worth_before, worth_after = changes
+    for position in range(past + np.uint64(1)):
+        sums[at(rows[route, position], AFTER)] -= after
+        sums[at(rows[route, position], WORTH_AFTER)] -= worth_after
+    for position in range(past + np.uint64(1), past + future + np.uint64(1)):
+        sums[at(rows[route, position], BEFORE)] += before
+        sums[at(rows[route, position], WORTH_BEFORE)] += worth_before
+        slots.route[rows[route, position]] = route
+
+
+@inlined
+def _swap_futures(slots: Slots, a: int, b: int) -> None:
+    sums, rows = slots.sums, slots.rows
+    route_a, route_b = np.uint64(slots.route[a]), np.uint64(slots.route[b])
+    past_a, past_b = np.uint64(sums[at(a, BEFORE)]), np.uint64(sums[at(b, BEFORE)])
+    future_a, future_b = np.uint64(sums[at(a, AFTER)]), np.uint64(sums[at(b, AFTER)])
     for step in range(np.uint64(1), max(future_a, future_b) + np.uint64(1)):
         at_a, at_b = past_a + step, past_b + step
         rows[route_a, at_a], rows[route_b, at_b] = rows[route_b, at_b], rows[route_a, at_a]
-    worth_a = state[WORTH_BEFORE, a] + state[WORTH_AFTER, b]
-    worth_b = state[WORTH_BEFORE, b] + state[WORTH_AFTER, a]
-    renumber(state, rows, route_of, route_a, np.int64(past_a + future_b), worth_a)
-    renumber(state, rows, route_of, route_b, np.int64(past_b + future_a), worth_b)
+    lead = (  # Of slot a over slot b.
+        sums[at(a, BEFORE)] - sums[at(b, BEFORE)],
+        sums[at(a, AFTER)] - sums[at(b, AFTER)],
+        sums[at(a, WORTH_BEFORE)] - sums[at(b, WORTH_BEFORE)],
+        sums[at(a, WORTH_AFTER)] - sums[at(b, WORTH_AFTER)],
+    )
+    _rejoin(slots, route_a, past_a, future_b, lead)
+    _rejoin(slots, route_b, past_b, future_a, (-lead[0], -lead[1], -lead[2], -lead[3]))
 
 
 @helper
 def swap_pass(
-    state: Floats,
-    matrix: Floats,
-    rules: Rules,
-    rows: Ints,
-    route_of: Ints,
-    first: int,
-    offset: int,
-    noise: Floats,
-    hits: Ints,
-    merges: int,
+    slots: Slots, rules: Rules, first: int, offset: int, noise: Floats, hits: Ints, merges: int
 ) -> int:
     """Metropolis swaps for ``len(noise)`` slots from ``first``. ``noise`` is exponential.
 
     At most ``merges`` more routes may be emptied. Returns what is left of that allowance.
     """
-    _screen(state, matrix, rules, first, offset, noise, hits)
-    words = hits.view(np.uint64)
+    _screen(slots, rules, first, offset, noise, hits)
+    words, sums = hits.view(np.uint64), slots.sums
     for word in range((len(noise) + 7) // 8):
         if not words[word]:
             continue
         for lane in range(8 * word, min(8 * word + 8, len(noise))):
             a, b = np.uint64(first + lane), np.uint64(first + lane + offset)
-            if not hits[lane] or route_of[a] == route_of[b]:
+            if not hits[lane] or slots.route[a] == slots.route[b]:
                 continue
-            past, future = state[BEFORE, a] + state[BEFORE, b], state[AFTER, a] + state[AFTER, b]
-            reach = max(state[BEFORE, a], state[BEFORE, b]) + max(state[AFTER, a], state[AFTER, b])
-            empties = min(state[BEFORE, a] + state[AFTER, b], state[BEFORE, b] + state[AFTER, a]) == 0
-            if not past or not future or reach >= rows.shape[1] or (empties and merges <= 0):
+            past_a, past_b = sums[at(a, BEFORE)], sums[at(b, BEFORE)]
+            future_a, future_b = sums[at(a, AFTER)], sums[at(b, AFTER)]
+            longest_past, longest_future = max(past_a, past_b), max(future_a, future_b)
+            if not longest_past or not longest_future:  # The routes would only trade names.
+                continue
+            empties = min(past_a + future_b, past_b + future_a) == 0
+            if longest_past + longest_future >= slots.rows.shape[1] or (empties and merges <= 0):
                 continue
             # An earlier swap in this pass may have changed either route since the screening.
-            if swap_cost(state, matrix, rules, a, b) < state[HEAT, a] * noise[lane]:
+            if _swap_cost(slots, rules, a, b) < slots.links[HEAT, a] * noise[lane]:
                 merges -= empties
-                _swap_heads(state, matrix, rules, a, b)
-                _swap_futures(state, rows, route_of, a, b)
+                _swap_heads(slots, rules, a, b)
+                _swap_futures(slots, a, b)
     return merges
 
 
@@ -164,33 +215,28 @@ def _reverse(rows: Ints, route: int, low: int, high: int) -> None:
 
 @helper
 def reorder_pass(
-    state: Floats,
-    matrix: Floats,
-    rules: Rules,
-    rows: Ints,
-    route_of: Ints,
-    first: int,
-    offsets: tuple[int, int],
-    noise: Floats,
+    slots: Slots, rules: Rules, first: int, offsets: tuple[int, int], noise: Floats
 ) -> None:
     """Metropolis moves on three links of one route: the two stretches between them trade places."""
+    links, sums = slots.links, slots.sums
     for lane in range(len(noise)):
         a, b, c = first + lane, first + lane + offsets[0], first + lane + offsets[1]
-        route = route_of[a]
-        if route_of[b] != route or route_of[c] != route:
+        route = slots.route[a]
+        if slots.route[b] != route or slots.route[c] != route:
             continue
-        at_a, at_b, at_c = int(state[BEFORE, a]), int(state[BEFORE, b]), int(state[BEFORE, c])
+        at_a, at_b = int(sums[at(a, BEFORE)]), int(sums[at(b, BEFORE)])
+        at_c = int(sums[at(c, BEFORE)])
         if (at_a < at_b) + (at_b < at_c) + (at_c < at_a) != 2:  # Name them in driving order.
             b, c = c, b
-        cost = link_length(state, matrix, rules, a, b) - state[LENGTH, a]
-        cost += link_length(state, matrix, rules, b, c) - state[LENGTH, b]
-        cost += link_length(state, matrix, rules, c, a) - state[LENGTH, c]
-        if cost < state[HEAT, a] * noise[lane]:
-            _swap_heads(state, matrix, rules, a, b)
-            _swap_heads(state, matrix, rules, b, c)
+        cost = link_length(slots, rules, a, b) - links[LENGTH, a]
+        cost += link_length(slots, rules, b, c) - links[LENGTH, b]
+        cost += link_length(slots, rules, c, a) - links[LENGTH, c]
+        # Free moves are not worth rewriting a long route for.
+        if cost < links[HEAT, a] * noise[lane] and abs(cost) > 0.02 * links[HEAT, a]:
+            _swap_heads(slots, rules, a, b)
+            _swap_heads(slots, rules, b, c)
             low, high = min(at_a, at_b, at_c), max(at_a, at_b, at_c)
             middle = at_a + at_b + at_c - low - high
             for span in ((low + 1, middle), (middle + 1, high), (low + 1, high)):
-                _reverse(rows, route, span[0], span[1])
-            size = int(state[BEFORE, a] + state[AFTER, a])
-            renumber(state, rows, route_of, route, size, state[WORTH_BEFORE, a] + state[WORTH_AFTER, a])
+                _reverse(slots.rows, route, span[0], span[1])
+            renumber(slots, np.int64(route), at_a + int(sums[at(a, AFTER)]))

@@ -8,10 +8,10 @@ import numpy as np
 from numba import types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry
-from mfsolver.kernels.jit import helper, inlined, kernel, reads
+from mfsolver.kernels.jit import builder, helper, inlined, kernel, reads
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.search import moves
-from mfsolver.search.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules
+from mfsolver.search.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules, Slots
 
 # Columns of the (2, jobs + 1, 4) table of ends: [pickup, drop-off] by job, with the depot last.
 END_HEAT = 3  # After x, y and z.
@@ -37,7 +37,7 @@ def _draw_offset(seed: Ints, num_slots: int) -> int:
     return 1 + int(-_NEAR_OFFSET * np.log(1 - _uniform(seed)))
 
 
-@helper
+@builder
 def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[Ints, Ints, Ints]:
     """The job before and after each link, route by route, and each link's slot."""
     jobs, starts, sizes = plan
@@ -67,70 +67,64 @@ def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[In
     return before, after, bucket
 
 
-@helper
-def _lay_out(
-    links: tuple, sizes: Ints, ends: Floats, worths: Floats, backward: int, scales: tuple
-) -> tuple[Floats, Ints, Ints, Ints]:
-    """The slots' state, each route's slots in order, and each slot's route and job."""
-    before, after, slots = links
+@builder
+def _lay_out(order: tuple, sizes: Ints, tables: tuple, backward: int, scales: tuple) -> Slots:
+    before, after, slot_of = order
+    ends, worths, matrix = tables
     temperature, worth_scale, width = scales
+    count = len(slot_of)
     # An odd number of cache lines keeps the fields from competing for the same cache sets.
-    state = np.empty((moves.NUM_FIELDS, (len(slots) + 31) // 32 * 32 + 16), np.float32)
-    rows = np.empty((len(sizes), width), np.uint32)
-    route_of, job_of = np.empty(len(slots), np.int32), np.empty(len(slots), np.int32)
+    links = np.empty((moves.NUM_FIELDS, (count + 31) // 32 * 32 + 16), np.float32)
+    sums, rows = np.empty(moves.NUM_SUMS * count, np.float32), np.empty((len(sizes), width), np.uint32)
+    slots = Slots(links, sums, rows, np.empty(count, np.int32), np.empty(count, np.int32), matrix)
     link = 0
     for route in range(len(sizes)):
-        worth = np.float32(0)
         for position in range(sizes[route] + 1):
-            slot, tail, head = slots[link], before[link], after[link]
+            slot, tail, head = slot_of[link], before[link], after[link]
             for axis in range(3):
-                state[TAIL + axis, slot] = ends[1 - backward, tail, axis]
-                state[HEAD + axis, slot] = ends[backward, head, axis]
-            heat = ends[1 - backward, tail, END_HEAT] if position else ends[backward, head, END_HEAT]
-            state[HEAT, slot], state[WORTH, slot] = temperature * heat, worth_scale * worths[tail]
-            worth += state[WORTH, slot]
-            rows[route, position], job_of[slot], link = slot, tail, link + 1
-        moves.renumber(state, rows, route_of, route, sizes[route], worth)
-    return state, rows, route_of, job_of
+                links[TAIL + axis, slot] = ends[1 - backward, tail, axis]
+                links[HEAD + axis, slot] = ends[backward, head, axis]
+            side, job = (1 - backward, tail) if position else (backward, head)
+            links[HEAT, slot] = temperature * ends[side, job, END_HEAT]
+            links[WORTH, slot] = worth_scale * worths[tail]
+            rows[route, position], slots.job[slot], link = slot, tail, link + 1
+        moves.renumber(slots, route, sizes[route])
+    return slots
 
 
-@helper
-def _read_back(state: Floats, rows: Ints, job_of: Ints, backward: int) -> tuple[Ints, Ints, Ints]:
-    jobs = np.empty(len(job_of) - len(rows), np.int32)
+@builder
+def _read_back(slots: Slots, backward: int) -> tuple[Ints, Ints, Ints]:
+    rows = slots.rows
+    jobs = np.empty(len(slots.job) - len(rows), np.int32)
     starts, sizes = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     start = 0
     for route in range(len(rows)):
-        starts[route], sizes[route] = start, int(state[moves.AFTER, rows[route, 0]])
+        starts[route], sizes[route] = start, slots.sums[moves.at(rows[route, 0], moves.AFTER)]
         for position in range(sizes[route]):
             index = start + (sizes[route] - 1 - position if backward else position)
-            jobs[index] = job_of[rows[route, position + 1]]
+            jobs[index] = slots.job[rows[route, position + 1]]
         start += sizes[route]
     return jobs, starts, sizes
 
 
-@helper
-def _run_passes(
-    layout: tuple, matrix: Floats, rules: Rules, counts: tuple, noise: Floats, seed: Ints
-) -> int:
-    state, rows, route_of, _ = layout
+@builder
+def _run_passes(slots: Slots, rules: Rules, counts: tuple, noise: Floats, seed: Ints) -> int:
     num_swaps, num_reorders, merges = counts
-    num_slots = len(route_of)
-    for slot in range(num_slots):
-        state[LENGTH, slot] = moves.link_length(state, matrix, rules, slot, slot)
+    count = len(slots.job)
+    for slot in range(count):
+        slots.links[LENGTH, slot] = moves.link_length(slots, rules, slot, slot)
     hits = np.zeros(BLOCK, np.uint8)
-    for first in range(0, num_slots, BLOCK):
+    for first in range(0, count, BLOCK):
         for turn in range(num_swaps + num_reorders):
-            offset = reach = _draw_offset(seed, num_slots)
+            offset = reach = _draw_offset(seed, count)
             if turn >= num_swaps:
-                reach += _draw_offset(seed, num_slots)
+                reach += _draw_offset(seed, count)
             start = int(_uniform(seed) * (len(noise) - BLOCK))
-            draws = noise[start : start + max(min(BLOCK, num_slots - first - reach), 0)]
+            draws = noise[start : start + max(min(BLOCK, count - first - reach), 0)]
             if turn < num_swaps:
-                merges = moves.swap_pass(
-                    state, matrix, rules, rows, route_of, first, offset, draws, hits, merges
-                )
+                merges = moves.swap_pass(slots, rules, first, offset, draws, hits, merges)
             else:
-                moves.reorder_pass(state, matrix, rules, rows, route_of, first, (offset, reach), draws)
+                moves.reorder_pass(slots, rules, first, (offset, reach), draws)
     return merges
 
 
@@ -174,9 +168,9 @@ def anneal_routes(
         rules = Rules(
             lookup, np.float32(bend), np.float32(max_jobs), np.float32(stiffness), np.float32(penalty)
         )
-        links = _sort_links(plan, curves[int(_uniform(seed) * len(curves))], backward, seed)
-        width = 2 * max(max_jobs, plan[2].max()) + 2
-        layout = _lay_out(links, plan[2], ends, worths, backward, (temperature, worth_scale, width))
-        merges = _run_passes(layout, matrix, rules, (num_swaps, num_reorders, merges), noise, seed)
-        plan = _read_back(layout[0], layout[1], layout[3], backward)
+        order = _sort_links(plan, curves[int(_uniform(seed) * len(curves))], backward, seed)
+        scales = (temperature, worth_scale, 2 * max(max_jobs, plan[2].max()) + 2)
+        slots = _lay_out(order, plan[2], (ends, worths, matrix), backward, scales)
+        merges = _run_passes(slots, rules, (num_swaps, num_reorders, merges), noise, seed)
+        plan = _read_back(slots, backward)
     return plan[0], plan[2]
