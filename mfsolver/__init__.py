@@ -1,1 +1,91 @@
-from mfsolver.model import Instance
+"""Routing for large pickup-and-delivery problems, with checked plans and lower bounds."""
+
+from mfsolver import clock as _clock  # noqa: F401  First, so that it sees the imports' time.
+from mfsolver.backends import Anneal, Backend, Greedy, MeanField, Search
+from mfsolver.errors import (
+    InputError,
+    InputWarning,
+    MfsolverError,
+    OutputError,
+    PluginError,
+    PluginWarning,
+    UnsupportedError,
+)
+from mfsolver.evaluation import Evaluation, Violation, evaluate
+from mfsolver.features import Feature
+from mfsolver.generators import generate
+from mfsolver.hookspecs import hookimpl
+from mfsolver.io import ReadOptions, read_solution
+from mfsolver.meanfield.clustering import Sites
+from mfsolver.meanfield.control import LinearProgram
+from mfsolver.meanfield.model import CellModel, Controller, FlowPlan
+from mfsolver.model import (
+    OPEN,
+    Deliveries,
+    Fleet,
+    GreatCircle,
+    Instance,
+    Matrix,
+    Metric,
+    Objective,
+    Plane,
+    Shipments,
+    Solution,
+    Unserved,
+)
+from mfsolver.reading import read
+from mfsolver.registry import Registry, default_registry
+from mfsolver.result import Result, Status
+from mfsolver.run import Progress, Run, Stage
+from mfsolver.solving import solve
+from mfsolver.version import __version__
+
+__all__ = [
+    "OPEN",
+    "Anneal",
+    "Backend",
+    "CellModel",
+    "Controller",
+    "Deliveries",
+    "Evaluation",
+    "Feature",
+    "Fleet",
+    "FlowPlan",
+    "GreatCircle",
+    "Greedy",
+    "InputError",
+    "InputWarning",
+    "Instance",
+    "LinearProgram",
+    "Matrix",
+    "MeanField",
+    "Metric",
+    "MfsolverError",
+    "Objective",
+    "OutputError",
+    "Plane",
+    "PluginError",
+    "PluginWarning",
+    "Progress",
+    "ReadOptions",
+    "Registry",
+    "Result",
+    "Run",
+    "Search",
+    "Shipments",
+    "Sites",
+    "Solution",
+    "Stage",
+    "Status",
+    "Unserved",
+    "UnsupportedError",
+    "Violation",
+    "__version__",
+    "default_registry",
+    "evaluate",
+    "generate",
+    "hookimpl",
+    "read",
+    "read_solution",
+    "solve",
+]

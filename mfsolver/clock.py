@@ -2,6 +2,9 @@
 
 import time
 
+IMPORTED = time.monotonic()
+"""When the package began to load. The command line counts its time limit from here."""
+
 _excused = 0.0
 
 

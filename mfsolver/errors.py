@@ -1,7 +1,8 @@
 """The errors and warnings that mfsolver raises on purpose."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class MfsolverError(Exception):
@@ -26,6 +27,26 @@ class PluginError(MfsolverError):
 
 class InputWarning(UserWarning):
     """The input is usable, but part of it was left out or looks like a mistake."""
+
+
+class PluginWarning(UserWarning):
+    """An installed plugin could not be loaded. Everything else still works."""
+
+
+def name_of(thing: object) -> str:
+    """What to call a plugin's function or object in a message."""
+    return str(getattr(thing, "name", None) or getattr(thing, "__name__", type(thing).__name__))
+
+
+@contextmanager
+def blame(kind: str, name: str) -> Iterator[None]:
+    """Reports an unexpected error in a plugin's code under the plugin's name."""
+    try:
+        yield
+    except (MfsolverError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"The {kind} {name!r} raised {error!r}.") from error
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

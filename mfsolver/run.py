@@ -2,7 +2,9 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -49,14 +51,11 @@ class Run:
         The run's random numbers.
     best, evaluation
         The best feasible plan that was offered, and its figures.
-    lower_bound
-        The best proven bound on the cost.
     """
 
     def __init__(
         self,
         instance: Instance,
-        *,
         time_limit: float | None = None,
         effort: float = 1.0,
         seed: int = 0,
@@ -71,13 +70,15 @@ class Run:
         self.deadline = math.inf if time_limit is None else self.started + time_limit
         self.best: Solution | None = None
         self.evaluation: Evaluation | None = None
-        self.lower_bound: float | None = None
         self.stages: list[Stage] = []
         self.stopped = False  # By Ctrl-C or the progress callback.
+        self.interrupted = False  # By Ctrl-C.
+        self._bounds: list[float] = []  # Appending is safe from any thread.
         self._progress = progress
         self._thread = threading.get_ident()
         self._stage, self._stage_started = "", clock.now()
-        self._fraction = 0.0
+        self._is_tentative = False
+        self._fraction, self._time_limit = 0.0, time_limit
         self._reported = -math.inf
         self._evaluation_seconds = 0.0
 
@@ -94,6 +95,11 @@ class Run:
     @property
     def cost(self) -> float | None:
         return self.evaluation.cost if self.evaluation else None
+
+    @property
+    def lower_bound(self) -> float | None:
+        """The best proven bound on the cost."""
+        return max(self._bounds, default=None)
 
     @property
     def is_optimal(self) -> bool:
@@ -119,6 +125,35 @@ class Run:
         end = clock.now() + share * self.remaining
         return lambda: self.should_stop() or clock.now() >= end
 
+    @contextmanager
+    def sharing_time(self, share: float) -> Iterator[None]:
+        """Brings the deadline forward for the block, which gets ``share`` of the time left."""
+        deadline = self.deadline
+        if self.is_timed:
+            self.deadline -= (1 - share) * self.remaining
+        try:
+            yield
+        finally:
+            self.deadline = deadline
+
+    @contextmanager
+    def meanwhile(self, task: Callable[[], object]) -> Iterator[None]:
+        """Runs ``task`` beside the block, or after it if there is only one thread."""
+        if self.threads == 1:
+            yield
+            task()
+            return
+        with ThreadPoolExecutor(1) as pool:
+            future = pool.submit(task)
+            try:
+                yield
+                while wait([future], PROGRESS_INTERVAL).not_done:
+                    self.should_stop()
+            except BaseException:
+                self.stopped = True
+                raise
+            future.result()
+
     def offer(self, solution: Solution) -> Evaluation:
         """Evaluates a plan, and keeps it if it is feasible and the best so far."""
         before = clock.now()
@@ -132,20 +167,24 @@ class Run:
 
     def prove(self, lower_bound: float) -> None:
         """Records a value that provably no plan's cost is below."""
-        if self.lower_bound is None or lower_bound > self.lower_bound:
-            self.lower_bound = float(lower_bound)
+        self._bounds.append(float(lower_bound))
 
-    def begin(self, stage: str) -> None:
-        """Ends the current stage, and starts one named after the method that is about to run."""
-        self.end()
-        self._stage, self._stage_started = stage, clock.now()
+    def begin(self, stage: str, tentative: bool = False) -> None:
+        """Ends the current stage, and starts one named after the method that is about to run.
+
+        A ``tentative`` name gives way if its backend goes on to name its own stages.
+        """
+        if tentative or not self._is_tentative:
+            self.end()
+            self._stage_started = clock.now()
+        self._stage, self._is_tentative = stage, tentative
 
     def end(self) -> None:
         """Ends the current stage, if there is one."""
         if self._stage:
             self.stages.append(Stage(self._stage, clock.now() - self._stage_started, self.cost))
             self._report()
-            self._stage = ""
+            self._stage, self._is_tentative = "", False
 
     def _rank(self, evaluation: Evaluation) -> tuple[int, float]:
         vehicles_first = self.instance.objective is Objective.VEHICLES
@@ -156,7 +195,6 @@ class Run:
             return
         self._reported = clock.now()
         seconds = self._reported - self.started
-        budget = self.deadline - self.started
-        fraction = seconds / max(budget, seconds, 1e-9) if self.is_timed else self._fraction
+        fraction = min(seconds / self._time_limit if self._time_limit else self._fraction, 1.0)
         if self._progress(Progress(self._stage, seconds, fraction, self.cost, self.lower_bound)):
             self.stopped = True

@@ -1,24 +1,21 @@
 """The ``mfvrp`` backend: cluster, plan the flows, realise routes, with a bound beside them."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from mfsolver.errors import InputError
+from mfsolver.errors import InputError, name_of
 from mfsolver.features import Feature
-from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, kd_cells
+from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, Named, kd_cells
 from mfsolver.meanfield.control import LinearProgram
-from mfsolver.meanfield.model import Controller, FlowPlan
+from mfsolver.meanfield.model import Controller
 from mfsolver.model import Instance, arrays
 from mfsolver.reductions import LINK_FEATURES, RouteLimits
 from mfsolver.run import Run
 
-if TYPE_CHECKING:
-    from mfsolver.meanfield.cells import Cells
-
 MAX_EPOCHS = 64  # Longer routes are planned without epochs,
 MIN_ROUTES = 3  # and so are fleets too small to be a mean field.
 BOUND_SHARE = 0.15  # Of the time limit.
+_KD = Named("kd", kd_cells)
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class MeanField:
     features: ClassVar[frozenset[Feature]] = LINK_FEATURES
     refine: ClassVar[tuple[str, ...]] = ("anneal",)
 
-    clusterer: Clusterer = kd_cells
+    clusterer: Clusterer = _KD
     num_clusters: int | None = None
     controller: Controller = field(default_factory=LinearProgram)
 
@@ -53,45 +50,31 @@ class MeanField:
         run.begin("set-up")
         from mfsolver.bounds.links import LinkBounds
         from mfsolver.kernels.space import Space
+        from mfsolver.meanfield.cells import cluster
+        from mfsolver.meanfield.realise import realise
+        from mfsolver.meanfield.splice import splice
 
         space, limits = Space.of(instance), RouteLimits.of(instance)
         bounds = LinkBounds(instance, space, run)
         bounds.by_depot_legs()
         if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
-            from mfsolver.meanfield.splice import splice
-
             run.begin("transport")
             transport = bounds.by_transport(2 * BOUND_SHARE)
             run.begin("splice")
             run.offer(splice(space, transport, limits.min_routes).solution(instance))
             return
 
-        with ThreadPoolExecutor(1) as pool:
-            bounding = pool.submit(bounds.by_transport, BOUND_SHARE)
-            cells, plan = self._plan_and_realise(instance, run)
+        with run.meanwhile(lambda: bounds.by_transport(BOUND_SHARE)):
+            run.begin(f"cluster:{name_of(self.clusterer)}")
+            cells = cluster(instance, self.clusterer, self.num_clusters, run.seed)
+            run.begin(self.controller.name)
+            plan = self.controller.plan(cells.model, run)
+            run.begin("realise")
+            run.offer(realise(space, cells, plan, run).solution(instance))
             run.begin("bound")
-            if plan.potentials and bounds.potentials_help(cells.centres[cells.of_place], plan.potentials.value):
+            prices, share = plan.potentials, 2 * BOUND_SHARE
+            if prices and bounds.potentials_help(
+                cells.centres[cells.of_place], prices.value, share
+            ):
                 departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
-                bounds.by_potentials(cells.centres, plan.potentials.free, plan.potentials.waiting, departures, 2*BOUND_SHARE)
-            bounding.result()
-
-    def _plan_and_realise(self, instance: Instance, run: Run) -> tuple["Cells", FlowPlan]:
-        from mfsolver.kernels.space import Space
-        from mfsolver.meanfield.cells import cluster
-        from mfsolver.meanfield.realise import realise
-
-        space = Space.of(instance)
-        run.begin("cluster")
-        cells = cluster(instance, self.clusterer, self.num_clusters or _num_clusters(space), run.seed)
-        run.begin(self.controller.name)
-        plan = self.controller.plan(cells.model, run)
-        run.begin("realise")
-        run.offer(realise(space, cells, plan, run).solution(instance))
-        return cells, plan
-
-
-def _num_clusters(space) -> int:
-    if space.num_places <= 400:
-        return space.num_places
-    return KK(space.num_jobs)
-KK=lambda m:400
+                bounds.by_potentials(cells.centres, prices.free, prices.waiting, departures, share)

@@ -5,6 +5,7 @@ with at least ``min_routes`` departures. That forgets how long each route is, so
 can seem to need no visit. Epoch potentials bring that back.
 """
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,6 @@ from mfsolver.transport import OutOfTime, Side, Transport
 
 _GAP, _MAX_ROUNDS = 1e-3, 12
 _NEIGHBOURS = 10
-SR=2
 _MAX_NODES = 60_000  # At effort 1. A time limit is the only cap where there is one.
 
 
@@ -29,27 +29,36 @@ class LinkBounds:
     def __init__(self, instance: Instance, space: Space, run: Run) -> None:
         self._space, self._run, self._limits = space, run, RouteLimits.of(instance)
         self._loaded = instance.metric.pairs(*instance.jobs.places.T).sum()
+        self._is_small = space.num_places <= 1024
 
     def by_depot_legs(self) -> None:
         """The shortest ways out and home. It is weak, but takes no time."""
         space, count = self._space, self._limits.min_routes
-        legs = space.distances(space.depot, space.pickups), space.distances(space.dropoffs, space.depot)
+        legs = (
+            space.distances(space.depot, space.pickups),
+            space.distances(space.dropoffs, space.depot),
+        )
         self._prove(sum(np.partition(lengths, count - 1)[:count].sum() for lengths in legs))
 
     def by_transport(self, share: float) -> Transport:
         """The transport bound, given ``share`` of the time left."""
         space = self._space
         sides = _sides(space, space.dropoffs, space.pickups, self._limits.min_routes)
-        return self._solve(*sides, 0.0, share)
+        return self._solve(*sides, 0.0, share, _MAX_ROUNDS)
 
-    def potentials_help(self, centre_of_place: Ints, value: float) -> bool:
-        """Whether a bound of ``value`` with epochs beats plain transport on the same cells."""
-        space, count = self._space, self._limits.min_routes
+    def potentials_help(self, centre_of_place: Ints, value: float, share: float) -> bool:
+        """Whether potentials that prove ``value`` on the cells are worth ``share`` of the time.
+
+        They are if plain transport on the same cells falls well short of that value.
+        """
+        space, limits, run = self._space, self._limits, self._run
+        if self._seconds_to_certify(limits.max_jobs) > share * run.remaining / 2 or run.stopped:
+            return False
         ends = centre_of_place[space.dropoffs], centre_of_place[space.pickups]
-        transport = Transport(space, *_sides(space, *ends, count))
-        transport.improve(self._run.should_stop, _GAP, _MAX_ROUNDS)
-        few_places = space.num_places <= 2048  # Then any gain is worth the little time.
-        return self._limits.max_jobs > 1 and value > transport.cost * (1.001 if few_places else 1.02)
+        transport = Transport(space, *_sides(space, *ends, limits.min_routes))
+        transport.improve(run.should_stop, _GAP, _MAX_ROUNDS)
+        margin = 0.0 if self._is_small else 0.04
+        return limits.max_jobs > 1 and value > (1 + margin) * transport.cost
 
     def by_potentials(
         self, centres: Ints, free: Floats, waiting: Floats, departures: int, share: float
@@ -69,24 +78,31 @@ class LinkBounds:
         charges = np.full(space.num_jobs, np.inf)
         for before, after in zip(waiting, free, strict=True):
             np.minimum(charges, before[origins] - after[destinations], out=charges)
-        tails = replace(tails, surcharges=free[:-1], depot_costs=tails.depot_costs + free.min(axis=0))
+        tails = replace(
+            tails, surcharges=free[:-1], depot_costs=tails.depot_costs + free.min(axis=0)
+        )
         heads = replace(heads, surcharges=-waiting[1:], depot_costs=heads.depot_costs - waiting[0])
-        self._solve(tails, heads, charges.sum(), share)
+        self._solve(tails, heads, charges.sum(), share, _MAX_ROUNDS if self._is_small else 2)
 
-    def _solve(self, tails: Side, heads: Side, constant: float, share: float) -> Transport:
+    def _solve(
+        self, tails: Side, heads: Side, constant: float, share: float, max_rounds: int
+    ) -> Transport:
         run = self._run
-        soft, hard = run.stop_after(share), run.stop_after(3 * share)
+        reserve = self._seconds_to_certify(len(tails.surcharges)) / max(run.remaining, 1e-9)
+        soft, hard = run.stop_after(max(share - reserve, share / 3)), run.stop_after(2 * share)
         transport = Transport(self._space, tails, heads)
-        # A small problem is cheap to finish, and only an exact bound can prove a plan optimal.
-        gap = _GAP if self._space.num_places > 2048 else 0.0
-        rounds = _MAX_ROUNDS if gap == 0 or len(tails.surcharges) == 1 else SR
-        transport.improve(soft, gap, rounds, np.inf if run.is_timed else _MAX_NODES * run.effort)
-        try:
+        # Only an exact bound can prove a plan optimal.
+        gap = 0.0 if self._is_small else _GAP
+        transport.improve(
+            soft, gap, max_rounds, np.inf if run.is_timed else _MAX_NODES * run.effort
+        )
+        with contextlib.suppress(OutOfTime):
             base, rate = transport.certificate(hard)
             self._prove(constant + base + rate * self._limits.min_routes)
-        except OutOfTime:
-            pass
         return transport
+
+    def _seconds_to_certify(self, num_lanes: int) -> float:
+        return 2e-6 * num_lanes * self._space.num_places
 
     def _prove(self, empty: float) -> None:
         # The last factor covers the rounding in sums that the evaluator takes in another order.

@@ -79,7 +79,9 @@ class Itinerary:
     def is_timed(self) -> bool:
         """Whether time plays any part in the instance."""
         instance = self.instance
-        return bool(features(instance) & TIMED or instance.jobs.service.any() or instance.speed != 1)
+        return bool(
+            features(instance) & TIMED or instance.jobs.service.any() or instance.speed != 1
+        )
 
     @cached_property
     def latest(self) -> Floats:

@@ -87,7 +87,9 @@ def _of_routes(itinerary: Itinerary) -> Iterator[Violation]:
         limits = getattr(fleet, kind)[itinerary.solution.vehicle_types]
         for route in exceeds(values, limits):
             vehicle = int(itinerary.vehicle_numbers[route])
-            message = f"Vehicle {vehicle} {verb} {values[route]:.10g}; {kind} is {limits[route]:.10g}."
+            message = (
+                f"Vehicle {vehicle} {verb} {values[route]:.10g}; {kind} is {limits[route]:.10g}."
+            )
             yield Violation(kind, message, vehicle)
 
 

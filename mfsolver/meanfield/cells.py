@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mfsolver.kernels.space import Space
-from mfsolver.meanfield.clustering import Clusterer, Sites
+from mfsolver.meanfield.clustering import Clusterer, Sites, checked_labels
 from mfsolver.meanfield.model import CellModel, per_cell
 from mfsolver.model import Instance
 from mfsolver.model.arrays import Ints
 from mfsolver.reductions import RouteLimits
+
+_MAX_KINDS = 60_000
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,14 @@ class Cells:
     kind_of_job: Ints
 
 
-def cluster(instance: Instance, clusterer: Clusterer, num_clusters: int, seed: int) -> Cells:
+def cluster(instance: Instance, clusterer: Clusterer, num_clusters: int | None, seed: int) -> Cells:
     space = Space.of(instance)
+    num_clusters = int(num_clusters or _affordable_cells(space))
     weights = space.visits()
     visited = np.flatnonzero(weights)
     points, weights = space.chart[visited], weights[visited]
     sites = Sites(points * space.unit, weights, instance.metric, space.in_metric[visited])
-    labels = np.asarray(clusterer(sites, min(num_clusters, len(sites)), seed))
-    labels = np.searchsorted(np.unique(labels), labels)
+    labels = checked_labels(clusterer, sites, num_clusters, seed)
     num_cells = labels.max() + 1
 
     means = per_cell(labels, points * weights[:, None], num_cells)
@@ -65,3 +67,14 @@ def cluster(instance: Instance, clusterer: Clusterer, num_clusters: int, seed: i
         RouteLimits.of(instance),
     )
     return Cells(model, of_place, centres, (np.cumsum(counts > 0) - 1)[pair])
+
+
+def _affordable_cells(space: Space) -> int:
+    """As many cells as keep the kinds of job few, judged on equal stretches of the curve."""
+    for count in (768, 512) if space.num_jobs > 20_000 else ():
+        origin, destination = (
+            end * count // space.num_places for end in (space.pickups, space.dropoffs)
+        )
+        if np.count_nonzero(np.bincount(origin * count + destination)) <= _MAX_KINDS:
+            return count
+    return 400 if space.num_jobs <= _MAX_KINDS else 256

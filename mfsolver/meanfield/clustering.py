@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mfsolver.errors import PluginError, blame, name_of
 from mfsolver.model import Metric
 from mfsolver.model.arrays import Floats, Ints
 
@@ -40,6 +41,34 @@ class Sites:
 class Clusterer(Protocol):
     def __call__(self, sites: Sites, num_clusters: int, seed: int, /) -> ArrayLike:
         """One integer label per site. ``num_clusters`` is a wish, and at most ``len(sites)``."""
+
+
+@dataclass(frozen=True)
+class Named:
+    """A clusterer under the name by which it was asked for."""
+
+    name: str
+    clusterer: Clusterer
+
+    def __call__(self, sites: Sites, num_clusters: int, seed: int) -> ArrayLike:
+        return self.clusterer(sites, num_clusters, seed)
+
+
+def checked_labels(clusterer: Clusterer, sites: Sites, num_clusters: int, seed: int) -> Ints:
+    """Runs a clusterer that may be anyone's, and numbers its labels from 0."""
+    name = name_of(clusterer)
+    with blame("clusterer", name):
+        labels = np.asarray(clusterer(sites, min(num_clusters, len(sites)), seed))
+    if labels.shape != (len(sites),) or labels.dtype.kind not in "iub":
+        raise PluginError(
+            f"The clusterer {name!r} returned {labels.dtype} values of shape {labels.shape}; "
+            f"it must return one integer for each of the {len(sites):,} sites."
+        )
+    if len(distinct := np.unique(labels)) > MAX_CLUSTERS:
+        raise PluginError(
+            f"The clusterer {name!r} made {len(distinct):,} clusters; the limit is {MAX_CLUSTERS}."
+        )
+    return np.searchsorted(distinct, labels)
 
 
 def kd_cells(sites: Sites, num_clusters: int, seed: int) -> Ints:

@@ -145,7 +145,9 @@ class _Program:
         chosen[self.tail[used], self.head[used]] = True
         links = np.flatnonzero(chosen)
         moved = np.zeros((len(links), self.moved.shape[1]), np.float32)
-        moved[np.searchsorted(links, (self.tail * (depot + 1) + self.head)[used])] = self.moved[used]
+        moved[np.searchsorted(links, (self.tail * (depot + 1) + self.head)[used])] = self.moved[
+            used
+        ]
         (self.tail, self.head), self.moved = np.divmod(links, depot + 1), moved
 
 
@@ -192,7 +194,9 @@ def _halpern_steps(
                 reduced = cost + prices[tail] - prices[head]
                 flow = max(zero, flows[arc, lane] - flow_steps[arc] * reduced)
                 reflected = flow + flow - flows[arc, lane]
-                flows[arc, lane] = flow if last else reflected + pull * (anchor[arc, lane] - reflected)
+                flows[arc, lane] = (
+                    flow if last else reflected + pull * (anchor[arc, lane] - reflected)
+                )
                 residual[tail] += reflected
                 residual[head] -= reflected
                 total += reflected

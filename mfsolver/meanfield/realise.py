@@ -69,7 +69,9 @@ def _epoch_sizes(planned: Floats, total: int, largest: int) -> Ints:
     return np.sort(sizes)[::-1]
 
 
-@kernel(reads(types.i8), reads(types.i8, 2), reads(types.b1, 2), writes(types.f4, 2), writes(types.i8))
+@kernel(
+    reads(types.i8), reads(types.i8, 2), reads(types.b1, 2), writes(types.f4, 2), writes(types.i8)
+)
 def _even_out(kinds: Ints, rows: Ints, unplanned: np.ndarray, quotas: Floats, epochs: Ints) -> None:
     """Moves each job to the epoch with the most quota left for its kind, its cells and overall.
 

@@ -34,13 +34,17 @@ def splice(space: Space, transport: Transport, num_routes: int) -> Routes:
         by_tail = np.argsort(tails, kind="stable")
         by_head = np.argsort(heads[successor], kind="stable")
         pairs = [
-            np.column_stack([order[:-step], order[step:]])[parent[order[:-step]] != parent[order[step:]]]
+            np.column_stack([order[:-step], order[step:]])[
+                parent[order[:-step]] != parent[order[step:]]
+            ]
             for order in (by_tail, by_head)
             for step in range(1, _REACH + 1)
         ]
         swaps = np.concatenate(pairs)
         ends = heads[successor[swaps]]
-        costs = (space.distances(tails[swaps], ends[:, ::-1]) - space.distances(tails[swaps], ends)).sum(axis=1)
+        costs = (
+            space.distances(tails[swaps], ends[:, ::-1]) - space.distances(tails[swaps], ends)
+        ).sum(axis=1)
         order = np.argsort(costs, kind="stable")
         _join(space.geometry, tails, heads, swaps[order], costs[order], successor, parent)
     tour = _follow(successor, depot)

@@ -50,11 +50,15 @@ class _Annealer:
 
         # Without a time limit the split must not depend on the machine, or the plan would.
         lanes = run.threads if run.is_timed else 2
-        self.num_parts = min(lanes * (1 + size // 250_000), size // 1500, self.limits.min_routes // 30) or 1
+        self.num_parts = (
+            min(lanes * (1 + size // 250_000), size // 1500, self.limits.min_routes // 30) or 1
+        )
         self.width = lanes if self.num_parts == 1 else 1  # Cycles that run at once.
         self.started, self.seconds = clock.now(), run.remaining
         if run.is_timed:
-            self.passes = self.seconds * min(self.num_parts, lanes) / (_SECONDS_PER_SWAP * (size + 50))
+            self.passes = (
+                self.seconds * min(self.num_parts, lanes) / (_SECONDS_PER_SWAP * (size + 50))
+            )
         else:
             self.passes = run.effort * min(_DEFAULT_PASSES + _DEFAULT_SWAPS / size, 2000 * size)
         self.saturation = min(_SATURATION, 1000 * size) / max(self.passes, 1)  # As a share.
@@ -95,7 +99,9 @@ class _Annealer:
         cycle = Cycle(self.space, self.limits, self.landscape, regime, self.best, seed)
         passes_per_step = min(_SWAPS_PER_STEP * self.num_parts / self.space.num_jobs, passes / 60)
         num_rounds = max(int(passes_per_step / PASSES_PER_ROUND), 1)
-        step = partial(cycle.step, num_rounds=num_rounds, num_parts=self.num_parts, gather=self.gather)
+        step = partial(
+            cycle.step, num_rounds=num_rounds, num_parts=self.num_parts, gather=self.gather
+        )
         first, started, progress = self.spent(), clock.now(), 0.0
         while progress < 1 and not run.should_stop(first + share * progress):
             step(progress)

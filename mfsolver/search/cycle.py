@@ -86,7 +86,10 @@ class Cycle:
         worths, prices = self._prices(progress)
         tables = (self._space.geometry, landscape.ends, landscape.curves, worths, self._noise)
         # The fewer the routes, the more often nearby links belong to the same one.
-        passes = (PASSES_PER_ROUND * (len(sizes) > 1), max(PASSES_PER_ROUND // limits.min_routes, 1))
+        passes = (
+            PASSES_PER_ROUND * (len(sizes) > 1),
+            max(PASSES_PER_ROUND // limits.min_routes, 1),
+        )
         starts, order = offsets_of(sizes), self._rng.permutation(len(sizes))
         tasks = []
         for part, seed in enumerate(self._rng.integers(2**62, size=num_parts).tolist()):

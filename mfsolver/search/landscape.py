@@ -48,7 +48,9 @@ class Landscape:
         while len(curves) < _NUM_CURVES and not (curves and stop()):
             order = np.arange(space.num_places)  # The space's own curve comes for free.
             if curves:
-                keys = curve_keys(space.chart, rng.uniform(0, 2 * np.pi), (rng.random(), rng.random()))
+                keys = curve_keys(
+                    space.chart, rng.uniform(0, 2 * np.pi), (rng.random(), rng.random())
+                )
                 order = np.argsort(keys, kind="stable")
             passed = offsets_of(visits[order])
             rank = np.empty(space.num_places, np.float32)

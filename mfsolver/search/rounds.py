@@ -75,7 +75,10 @@ def _lay_out(order: tuple, sizes: Ints, tables: tuple, backward: int, scales: tu
     count = len(slot_of)
     # An odd number of cache lines keeps the fields from competing for the same cache sets.
     links = np.empty((moves.NUM_FIELDS, (count + 31) // 32 * 32 + 16), np.float32)
-    sums, rows = np.empty(moves.NUM_SUMS * count, np.float32), np.empty((len(sizes), width), np.uint32)
+    sums, rows = (
+        np.empty(moves.NUM_SUMS * count, np.float32),
+        np.empty((len(sizes), width), np.uint32),
+    )
     slots = Slots(links, sums, rows, np.empty(count, np.int32), np.empty(count, np.int32), matrix)
     link = 0
     for route in range(len(sizes)):
@@ -166,7 +169,11 @@ def anneal_routes(
         backward = turn % 2
         lookup = moves.BY_MATRIX + backward if len(matrix) else moves.BY_POINTS
         rules = Rules(
-            lookup, np.float32(bend), np.float32(max_jobs), np.float32(stiffness), np.float32(penalty)
+            lookup,
+            np.float32(bend),
+            np.float32(max_jobs),
+            np.float32(stiffness),
+            np.float32(penalty),
         )
         order = _sort_links(plan, curves[int(_uniform(seed) * len(curves))], backward, seed)
         scales = (temperature, worth_scale, 2 * max(max_jobs, plan[2].max()) + 2)

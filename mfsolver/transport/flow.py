@@ -42,7 +42,9 @@ def solve_flow(
         if stop():
             raise OutOfTime
         graph = (tails, heads, first_out, costs)
-        done = _augment(graph, first_in, next_in, flows, excess, deficit, tail_prices, prices, queue)
+        done = _augment(
+            graph, first_in, next_in, flows, excess, deficit, tail_prices, prices, queue
+        )
         queue = queue[done:]
     return flows, tail_prices, prices
 
@@ -165,7 +167,9 @@ def _augment(
             head = head if reach == head_reach[head] else -1  # Skip entries that were bettered.
 
         amount = min(excess[source], deficit[head])
-        amount = _send(source, head, amount, graph, (tail_via, head_via), flows, (first_in, next_in))
+        amount = _send(
+            source, head, amount, graph, (tail_via, head_via), flows, (first_in, next_in)
+        )
         excess[source] -= amount
         deficit[head] -= amount
         done += excess[source] == 0

@@ -1,0 +1,30 @@
+"""``mfsolver backends``."""
+
+import argparse
+import inspect
+
+from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
+from mfsolver.registry import default_registry
+from mfsolver.selection import why_not
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "backends",
+        help="list the backends",
+        description="Lists the backends. With a file, says which can take it and why not.",
+    )
+    parser.add_argument("file", nargs="?", help="an instance")
+    add_problem_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    instance = read_instance(arguments) if arguments.file else None
+    for name, backend in default_registry().all("backend").items():
+        if instance is None:
+            text = (inspect.getdoc(backend) or "").partition("\n")[0]
+        else:
+            text = f"no: {reason}" if (reason := why_not(backend, instance)) else "yes"
+        print(f"{name:<10} {text}")
+    return Exit.OK

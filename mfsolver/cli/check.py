@@ -1,0 +1,40 @@
+"""``mfsolver check``."""
+
+import argparse
+import dataclasses
+import json
+
+from mfsolver import clock
+from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
+from mfsolver.cli.summary import summarise
+from mfsolver.evaluation import evaluate
+from mfsolver.io import read_solution
+from mfsolver.result import Result, Status
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "check",
+        help="cost a plan and list the rules that it breaks",
+        description="Costs a plan and lists the rules that it breaks. "
+        "Describe the problem as you did for `solve`.",
+    )
+    parser.add_argument("file", help="the instance")
+    parser.add_argument("solution", help="the plan")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_problem_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    instance = read_instance(arguments)
+    evaluation = evaluate(instance, read_solution(arguments.solution, instance))
+    status = Status.PARTIAL if instance.unserved else Status.FEASIBLE
+    status = status if evaluation.feasible else Status.INFEASIBLE
+    result = Result(instance, status, evaluation=evaluation, seconds=clock.now() - clock.IMPORTED)
+    if arguments.json:
+        violations = [dataclasses.asdict(violation) for violation in evaluation.violations]
+        print(json.dumps({**result.to_dict(), "violations": violations}))
+    else:
+        print(summarise(result))
+    return Exit.OK if evaluation.feasible else Exit.NO_PLAN

@@ -1,0 +1,104 @@
+"""Opens packed or plain files for reading, and writes files all or nothing."""
+
+import gzip
+import io
+import os
+import secrets
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from mfsolver.errors import InputError, OutputError
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+@contextmanager
+def unpacked(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
+    """The bytes of a file, of a gzip's content, or of the one table in a zip archive."""
+    try:
+        with ExitStack() as stack:
+            stream: Any = stack.enter_context(Path(path).open("rb"))
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                stream = stack.enter_context(gzip.open(stream))
+            elif stream.peek(4).startswith(b"PK\x03\x04"):
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+                stream = stack.enter_context(archive.open(_only_table(path, archive)))
+            yield io.BufferedReader(_Limited(path, stream))
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        cause = getattr(error, "strerror", None) or f"the archive is damaged ({error})"
+        raise InputError(f"Cannot read {path}: {cause}.") from None
+
+
+def as_text(path: str | os.PathLike[str], stream: io.BufferedReader) -> IO[str]:
+    """UTF-8 with any line ending. Stray bytes become U+FFFD, harmless in a column not in use."""
+    if b"\0" in stream.peek(512)[:512]:
+        raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8, or as Parquet.")
+    return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+
+
+class _Limited(io.RawIOBase):
+    def __init__(self, path: str | os.PathLike[str], stream: io.BufferedReader) -> None:
+        self._path, self._stream, self._size = path, stream, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._size += count
+        if self._size > MAX_UNPACKED_BYTES:
+            limit = f"{MAX_UNPACKED_BYTES / 2**30:g} GB"
+            raise InputError(f"{self._path} holds more than {limit}, the limit. Split it up.")
+        return count
+
+
+def _only_table(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+        raise InputError(f"{path} is a spreadsheet. Save the sheet as CSV.")
+    files = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    tables = [file for file in files if file.filename.lower().endswith(_TABLE_SUFFIXES)] or files
+    if len(tables) != 1:
+        names = ", ".join(table.filename for table in tables[:5])
+        raise InputError(f"{path} holds {len(tables)} tables ({names}). Unpack the one to read.")
+    if tables[0].flag_bits & 1:
+        raise InputError(f"{path} is encrypted. Unpack it first.")
+    return tables[0]
+
+
+@contextmanager
+def scratch_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A new empty file in the folder of ``path``, which is removed afterwards, and the target."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".mfsolver-{secrets.token_hex(6)}.tmp")
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise OSError("it is a folder" if target.is_dir() else "it is not a writable file")
+        if not target.parent.is_dir():
+            raise OSError(f"there is no folder {Path(path).parent}")
+        scratch.touch(exist_ok=False)
+        try:
+            yield scratch, target
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A scratch file that takes the place of ``path`` once the block has filled it."""
+    with scratch_beside(path) as (scratch, target):
+        if target.exists():
+            shutil.copymode(target, scratch)
+        yield scratch
+        scratch.replace(target)

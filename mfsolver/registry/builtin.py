@@ -1,0 +1,22 @@
+"""The built-in plugin. It registers through the same hooks as any other."""
+
+from mfsolver.backends import Anneal, Backend, Greedy, MeanField
+from mfsolver.hookspecs import hookimpl
+from mfsolver.io import Reader, read_trips
+from mfsolver.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
+
+
+@hookimpl
+def mfsolver_backends() -> dict[str, Backend]:
+    backends: list[Backend] = [MeanField(), Anneal(), Greedy()]
+    return {backend.name: backend for backend in backends}
+
+
+@hookimpl
+def mfsolver_readers() -> dict[str, Reader]:
+    return {"trips": read_trips}
+
+
+@hookimpl
+def mfsolver_clusterers() -> dict[str, Clusterer]:
+    return {"kd": kd_cells, "kmeans": k_means, "kmedoids": k_medoids}

@@ -1,0 +1,221 @@
+"""``solve``: one deadline, and every stage's plan through the evaluator."""
+
+import numbers
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from mfsolver import clock, selection
+from mfsolver.backends import Backend, Search
+from mfsolver.errors import InputError, PluginError, blame
+from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
+from mfsolver.hookspecs import Postprocessor
+from mfsolver.io import Source, read_solution
+from mfsolver.meanfield.clustering import Clusterer, Named
+from mfsolver.model import Instance, Solution
+from mfsolver.reading import read
+from mfsolver.registry import Registry, default_registry
+from mfsolver.result import Result, Status
+from mfsolver.run import Progress, Run
+
+MAX_THREADS = 1024
+
+
+def solve(
+    instance: Instance | Source,
+    backend: str | Backend = "auto",
+    *,
+    refine: str | Search | Sequence[str | Search] | None = None,
+    time_limit: float | None = None,
+    effort: float = 1.0,
+    seed: int = 0,
+    threads: int | None = None,
+    initial: Result | Solution | str | os.PathLike[str] | None = None,
+    clusterer: str | Clusterer | None = None,
+    clusters: int | None = None,
+    postprocess: str | Postprocessor | Sequence[str | Postprocessor] = (),
+    progress: Callable[[Progress], object] | None = None,
+    registry: Registry | None = None,
+) -> Result:
+    """Plans routes. Ctrl-C returns the best plan so far.
+
+    Parameters
+    ----------
+    instance
+        An instance, or a path or frame to :func:`read` with its defaults.
+    backend
+        A name, or a configured backend such as ``MeanField(num_clusters=64)``.
+    refine
+        The searches that follow the backend, or ``"none"``. By default, the backend's choice.
+    time_limit
+        Seconds for the whole call. Without it, the work is fixed and a seed gives one plan.
+    effort
+        Scales that fixed work.
+    seed, threads
+        By default all cores are used.
+    initial
+        A feasible plan to start from: a result, a solution or a solution file.
+    clusterer, clusters
+        How the mean-field backends group places, and into how many cells.
+    postprocess
+        Last changes to the plan, by name or as ``(instance, solution, run) -> solution``.
+    progress
+        Called about ten times a second. If it returns true, the run stops with its best plan.
+    registry
+        Where names are looked up.
+    """
+    started, registry = clock.now(), registry or default_registry()
+    threads = _num_cores() if threads is None else threads
+    _check_settings(time_limit, effort, seed, threads)
+    if not isinstance(instance, Instance):
+        instance = read(instance, registry=registry)
+
+    method = selection.choose_backend(backend, instance, registry)
+    if clusterer is not None:
+        clusterer = Named(*selection.named("clusterer", clusterer, registry))
+    method = selection.configure(method, {"clusterer": clusterer, "num_clusters": clusters})
+    refine = getattr(method, "refine", ()) if refine is None else refine
+    searches = selection.choose_searches(_listed(refine), instance, registry)
+    finishers = [selection.named("postprocessor", one, registry) for one in _listed(postprocess)]
+    if reason := why_infeasible(instance):
+        seconds = clock.now() - started
+        return Result(instance, Status.INFEASIBLE, method.name, seconds=seconds, message=reason)
+
+    run = Run(instance, time_limit, effort, int(seed), int(threads), progress, started)
+    with _catch_interrupt(run):
+        if initial is not None:
+            _warm_start(run, initial, method, searches)
+        _search(run, method, searches)
+        for name, finisher in finishers:
+            _postprocess(run, name, finisher)
+        run.end()
+    return _result(run, method)
+
+
+def _warm_start(run: Run, initial: Any, method: Backend, searches: list[Search]) -> None:
+    if not searches and not isinstance(method, Search):
+        raise InputError(f"{method.name!r} cannot start from a plan. Add a refinement to do that.")
+    run.begin("initial")
+    if isinstance(initial, Result):
+        initial = initial.solution
+    elif isinstance(initial, str | os.PathLike):
+        initial = read_solution(initial, run.instance)
+    if violations := run.offer(initial).violations:
+        raise InputError(f"The initial plan does not fit this instance: {violations[0]}")
+
+
+def _search(run: Run, method: Backend, searches: list[Search]) -> None:
+    if not run.instance.num_jobs:
+        run.offer(Solution([], [0]))
+        run.prove(0)
+        return
+    for index, step in enumerate([method, *searches]):
+        if index and run.best is not None and run.should_stop():
+            break
+        run.begin(step.name, tentative=True)
+        # Searches share what time is left equally. A construction takes what it needs.
+        later = len(searches) - index if isinstance(step, Search) else 0
+        with run.sharing_time(1 / (1 + later)), blame("backend", step.name):
+            if isinstance(step, Search) and run.best is not None:
+                solution = step.improve(run.instance, run.best, run)
+            else:
+                solution = step.solve(run.instance, run)
+        if solution is not None:
+            _require_feasible("backend", step.name, solution, run.offer)
+
+
+def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
+    if run.best is None:
+        return
+    run.end()
+    run.begin(name)
+    with blame("postprocessor", name):
+        solution = finisher(run.instance, run.best, run)
+    evaluation = _require_feasible(
+        "postprocessor", name, solution, lambda plan: evaluate(run.instance, plan)
+    )
+    run.best, run.evaluation = solution, evaluation
+
+
+def _require_feasible(
+    kind: str, name: str, solution: Solution, judge: Callable[[Solution], Evaluation]
+) -> Evaluation:
+    try:
+        evaluation = judge(solution)
+    except InputError as error:
+        raise PluginError(f"The {kind} {name!r} returned no usable plan. {error}") from error
+    if not evaluation.feasible:
+        fault = evaluation.violations[0]
+        raise PluginError(f"The {kind} {name!r} returned an infeasible plan. {fault}")
+    return evaluation
+
+
+def _result(run: Run, method: Backend) -> Result:
+    message = None
+    if run.best is None:
+        status = Status.NO_SOLUTION
+        message = f"{method.name!r} found no feasible plan. Give it more time or more vehicles."
+    elif run.instance.unserved:
+        status = Status.PARTIAL
+    else:
+        status = Status.OPTIMAL if run.is_optimal else Status.FEASIBLE
+    return Result(
+        instance=run.instance,
+        status=status,
+        backend=method.name,
+        solution=run.best,
+        evaluation=run.evaluation,
+        lower_bound=run.lower_bound,
+        stages=tuple(run.stages),
+        seconds=clock.now() - run.started,
+        message=message,
+        interrupted=run.interrupted,
+    )
+
+
+@contextmanager
+def _catch_interrupt(run: Run) -> Iterator[None]:
+    """Makes the first Ctrl-C stop the run. A second one raises as usual."""
+    is_main = threading.current_thread() is threading.main_thread()
+    previous = signal.getsignal(signal.SIGINT)
+    if not is_main or previous is not signal.default_int_handler:
+        yield  # The signal is someone else's to handle.
+        return
+
+    def stop(*_: object) -> None:
+        run.stopped = run.interrupted = True
+        signal.signal(signal.SIGINT, previous)
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _check_settings(time_limit: float | None, effort: float, seed: int, threads: int) -> None:
+    for name, value in (
+        ("time_limit", 1 if time_limit is None else time_limit),
+        ("effort", effort),
+    ):
+        if not isinstance(value, numbers.Real) or not 0 < float(value) < float("inf"):
+            raise InputError(f"{name} is {value!r}; give a finite number above 0.")
+    for name, value, low, high in (
+        ("seed", seed, 0, 2**32 - 1),
+        ("threads", threads, 1, MAX_THREADS),
+    ):
+        if not isinstance(value, numbers.Integral) or not low <= value <= high:
+            raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")
+
+
+def _num_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _listed(one_or_many: Any) -> list[Any]:
+    return list(one_or_many) if isinstance(one_or_many, list | tuple) else [one_or_many]
