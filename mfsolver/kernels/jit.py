@@ -5,18 +5,24 @@ import functools
 import logging
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 from numba import types
 from numba.core import event
 
 from mfsolver import clock
+from mfsolver.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INTERNAL = {**_OPTIONS, "no_cpython_wrapper": True}
+# Kernels mix Python's and NumPy's scalars, and choose their widths and signs on purpose.
+Index: TypeAlias = Any
+Real: TypeAlias = Any
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_BUILDER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": True}
+_HELPER: dict[str, Any] = {**_BUILDER, "_nrt": False}
 
 
 def reads(dtype: types.Type, ndim: int = 1) -> types.Array:
@@ -33,10 +39,10 @@ def kernel(*arguments: types.Type, fastmath: bool = False) -> Callable[[Function
     """Compiles a function that Python calls, or loads it from the cache, on import."""
 
     def compile_now(function: Function) -> Function:
-        dispatcher = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
         # With nowhere to write a cache, every process has to compile for itself.
         with contextlib.suppress(RuntimeError):
-            dispatcher.enable_caching()
+            dispatcher._cache = KernelCache(function)
         started = time.monotonic()
         with event.install_listener("numba:compile", _Announcer()):
             dispatcher.compile(arguments)
@@ -53,17 +59,17 @@ def helper(function: Function) -> Function:
 
     It cannot create arrays, and in return spends no time on counting references to them.
     """
-    return cast(Function, numba.njit(_nrt=False, **_INTERNAL)(function))
+    return cast(Function, numba.njit(**_HELPER)(function))
 
 
 def inlined(function: Function) -> Function:
     """Marks a :func:`helper` that must be merged into its caller's loop."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_INTERNAL)(function))
+    return cast(Function, numba.njit(forceinline=True, **_HELPER)(function))
 
 
 def builder(function: Function) -> Function:
     """Marks a :func:`helper` that creates arrays."""
-    return cast(Function, numba.njit(_nrt=True, **_INTERNAL)(function))
+    return cast(Function, numba.njit(**_BUILDER)(function))
 
 
 class _Announcer(event.Listener):

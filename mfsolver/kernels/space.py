@@ -13,7 +13,7 @@ from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.metric import EARTH_RADIUS_KM
 from mfsolver.reductions import Routes
 
-_NO_MATRIX = np.empty((0, 0))
+_NO_MATRIX: Floats = np.empty((0, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,7 @@ _SPACES: "weakref.WeakKeyDictionary[Instance, Space]" = weakref.WeakKeyDictionar
 def _build(instance: Instance) -> Space:
     metric = instance.metric
     used = np.append(instance.jobs.places, instance.fleet.start[0])
+    chart: Floats
     if type(metric) is Plane:
         identity = metric.points[used]
         chart = identity - _middle(identity)

@@ -83,7 +83,7 @@ def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:
     away = reach(metric.points)
     globe = isinstance(metric, GreatCircle)
     usual = np.quantile(away[sample], 0.98 if len(jobs) > 100 else 0.75, method="lower")
-    limit = max(STRAY_FACTOR * usual, STRAY_KM if globe else 0) or np.inf
+    limit = max(STRAY_FACTOR * float(usual), STRAY_KM if globe else 0) or np.inf
     unit = " km" if globe else ""
     for depot in depots[away[depots] > limit]:
         point = metric.points[depot]

@@ -70,7 +70,7 @@ class Landscape:
 
 
 def _spacing(space: Space, order: Ints, passed: Ints) -> Floats:
-    """For each place in ``order``, roughly the distance within which lie 8 pickups and drop-offs."""
+    """For each place in ``order``, roughly the radius that holds 8 pickups and drop-offs."""
     span = max(min(_DENSITY_SPAN, len(order) - 1), 1)
     firsts = np.maximum(np.minimum(np.arange(0, len(order), span), len(order) - 1 - span), 0)
     lasts = np.minimum(firsts + span, len(order) - 1)

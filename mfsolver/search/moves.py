@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mfsolver.kernels.distance import arc
-from mfsolver.kernels.jit import helper, inlined
+from mfsolver.kernels.jit import Index, Real, helper, inlined
 from mfsolver.model.arrays import Floats, Ints
 
 # Rows of ``Slots.links``. With a matrix, x is the place's index.
@@ -51,19 +51,19 @@ class Rules(NamedTuple):
     """
 
     lookup: int
-    bend: float
-    max_jobs: float
-    stiffness: float
-    penalty: float
+    bend: Real
+    max_jobs: Real
+    stiffness: Real
+    penalty: Real
 
 
 @inlined
-def at(slot: int, entry: int) -> int:
+def at(slot: Index, entry: int) -> Index:
     return np.uint64(slot) * np.uint64(NUM_SUMS) + np.uint64(entry)
 
 
 @inlined
-def link_length(slots: Slots, rules: Rules, tail: int, head: int) -> float:
+def link_length(slots: Slots, rules: Rules, tail: Index, head: Index) -> Real:
     """The distance from one slot's tail to another slot's head."""
     links = slots.links
     if rules.lookup == BY_POINTS:
@@ -76,7 +76,7 @@ def link_length(slots: Slots, rules: Rules, tail: int, head: int) -> float:
 
 
 @inlined
-def _route_price(sums: Floats, rules: Rules, tail: int, head: int) -> float:
+def _route_price(sums: Floats, rules: Rules, tail: Index, head: Index) -> Real:
     """What the route pays that is made of one slot's past and another slot's future."""
     num_jobs = sums[at(tail, BEFORE)] + sums[at(head, AFTER)]
     excess = num_jobs - rules.max_jobs
@@ -86,7 +86,7 @@ def _route_price(sums: Floats, rules: Rules, tail: int, head: int) -> float:
 
 
 @inlined
-def _swap_cost(slots: Slots, rules: Rules, a: int, b: int) -> float:
+def _swap_cost(slots: Slots, rules: Rules, a: Index, b: Index) -> Real:
     """The change in cost if two slots of different routes swap heads."""
     added = link_length(slots, rules, a, b) + link_length(slots, rules, b, a)
     first = _route_price(slots.sums, rules, a, b) - _route_price(slots.sums, rules, a, a)
@@ -117,7 +117,7 @@ def _screen(slots: Slots, rules: Rules, first: int, offset: int, noise: Floats, 
 
 
 @helper
-def renumber(slots: Slots, route: int, size: int) -> None:
+def renumber(slots: Slots, route: Index, size: int) -> None:
     """Tells each slot of a route with ``size`` jobs where it stands."""
     total = so_far = np.float32(0)
     for position in range(size + 1):
@@ -132,7 +132,7 @@ def renumber(slots: Slots, route: int, size: int) -> None:
 
 
 @inlined
-def _swap_heads(slots: Slots, rules: Rules, a: int, b: int) -> None:
+def _swap_heads(slots: Slots, rules: Rules, a: Index, b: Index) -> None:
     links = slots.links
     for field in range(HEAD, HEAD + 3):
         links[field, a], links[field, b] = links[field, b], links[field, a]
@@ -141,7 +141,7 @@ def _swap_heads(slots: Slots, rules: Rules, a: int, b: int) -> None:
 
 
 @inlined
-def _rejoin(slots: Slots, route: int, past: int, future: int, changes: tuple) -> None:
+def _rejoin(slots: Slots, route: Index, past: Index, future: Index, changes: tuple) -> None:
     """Updates the sums of a route whose slots up to ``past`` have a new future."""
     sums, rows = slots.sums, slots.rows
     before, after, worth_before, worth_after = changes
@@ -155,7 +155,7 @@ def _rejoin(slots: Slots, route: int, past: int, future: int, changes: tuple) ->
 
 
 @inlined
-def _swap_futures(slots: Slots, a: int, b: int) -> None:
+def _swap_futures(slots: Slots, a: Index, b: Index) -> None:
     sums, rows = slots.sums, slots.rows
     route_a, route_b = np.uint64(slots.route[a]), np.uint64(slots.route[b])
     past_a, past_b = np.uint64(sums[at(a, BEFORE)]), np.uint64(sums[at(b, BEFORE)])
@@ -207,7 +207,7 @@ def swap_pass(
 
 
 @inlined
-def _reverse(rows: Ints, route: int, low: int, high: int) -> None:
+def _reverse(rows: Ints, route: Index, low: int, high: int) -> None:
     while low < high:
         rows[route, low], rows[route, high] = rows[route, high], rows[route, low]
         low, high = low + 1, high - 1

@@ -10,6 +10,7 @@ from mfsolver.transport.sides import OutOfTime
 
 _TIGHT = 1e-12  # An arc with a reduced cost below this may carry flow.
 _ARCS_PER_CALL = 3_000_000  # About 30 ms between looks at the clock.
+_UNLISTED = -2  # Each head has a linked list of arcs that have carried flow, ending in -1.
 
 
 def solve_flow(
@@ -47,9 +48,6 @@ def solve_flow(
         )
         queue = queue[done:]
     return flows, tail_prices, prices
-
-
-_UNLISTED = -2  # Each head has a linked list of arcs that have carried flow, ending in -1.
 
 
 @inlined

@@ -28,6 +28,9 @@ class Transport:
         The cost of the flow at the current scale. It is no bound.
     """
 
+    _links: Ints
+    _flows: Ints
+
     def __init__(self, space: Space, tails: Side, heads: Side) -> None:
         self._space, self._finest = space, (tails, heads)
         self._walks = tails.walk(space), heads.walk(space)
@@ -127,7 +130,7 @@ class Transport:
         links = links[np.diff(links, prepend=-1) > 0]
         tail, head = np.divmod(links, len(heads.mass))
         costs = link_costs(self._space, tails, heads, tail, head)
-        flows = np.zeros(len(links), np.int64)
+        flows: Ints = np.zeros(len(links), np.int64)
         if warm:
             flows[np.searchsorted(links, self._links)] = self._flows
         flows, tail_prices, prices = solve_flow(
