@@ -73,6 +73,7 @@ class Run:
         self.stages: list[Stage] = []
         self.stopped = False  # By Ctrl-C or the progress callback.
         self.interrupted = False  # By Ctrl-C.
+        self.callback_error: Exception | None = None
         self._bounds: list[float] = []  # Appending is safe from any thread.
         self._progress = progress
         self._thread = threading.get_ident()
@@ -196,5 +197,8 @@ class Run:
         self._reported = clock.now()
         seconds = self._reported - self.started
         fraction = min(seconds / self._time_limit if self._time_limit else self._fraction, 1.0)
-        if self._progress(Progress(self._stage, seconds, fraction, self.cost, self.lower_bound)):
-            self.stopped = True
+        progress = Progress(self._stage, seconds, fraction, self.cost, self.lower_bound)
+        try:
+            self.stopped = bool(self._progress(progress)) or self.stopped
+        except Exception as error:  # It must not be taken for the fault of the backend it passes.
+            self.stopped, self.callback_error, self._progress = True, error, None

@@ -92,6 +92,8 @@ def solve(
         for name, finisher in finishers:
             _postprocess(run, name, finisher)
         run.end()
+    if run.callback_error:
+        raise run.callback_error
     return _result(run, method)
 
 

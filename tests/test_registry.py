@@ -1,0 +1,45 @@
+from types import ModuleType
+
+import numpy as np
+import pytest
+
+from mfsolver import Feature, PluginError, Registry, Solution, UnsupportedError, hookimpl, solve
+from tests.helpers import uniform
+
+
+class OneEach:
+    name = "one-each"
+    features = frozenset({Feature.SHIPMENTS, Feature.MAX_JOBS})
+
+    def solve(self, instance, run):
+        return Solution.from_jobs(instance, np.arange(5), np.arange(6))
+
+
+def plugin(hook, things):
+    module = ModuleType("mine")
+    setattr(module, hook, hookimpl(lambda: things))
+    return module
+
+
+def test_a_registered_backend_runs_by_name_on_what_it_declares():
+    registry = Registry()
+    registry.register(plugin("mfsolver_backends", {"one-each": OneEach()}))
+    assert solve(uniform(5), "one-each", registry=registry).num_vehicles == 5
+    with pytest.raises(UnsupportedError, match="a limited fleet"):
+        solve(uniform(5, vehicles=2), "one-each", registry=registry)
+
+
+@pytest.mark.parametrize(
+    ("hook", "things", "message"),
+    [
+        ("mfsolver_backends", {"mfvrp": OneEach()}, "already has a backend 'mfvrp'"),
+        ("mfsolver_backend", {}, "Did you mean 'mfsolver_backends'"),
+        ("mfsolver_clusterers", [1], "must return a mapping"),
+        ("mfsolver_clusterers", {"odd": 1}, "not the name of a clusterer"),
+    ],
+)
+def test_a_faulty_plugin_is_named_and_changes_nothing(hook, things, message):
+    registry = Registry()
+    with pytest.raises(PluginError, match=f"'mine'.*{message}"):
+        registry.register(plugin(hook, things))
+    assert registry.get("backend", "mfvrp").name == "mfvrp"
