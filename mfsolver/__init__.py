@@ -1,7 +1,16 @@
 """Routing for large pickup-and-delivery problems, with checked plans and lower bounds."""
 
 from mfsolver import clock as _clock  # noqa: F401  First, so that it sees the imports' time.
-from mfsolver.backends import Anneal, Backend, Greedy, MeanField, Search
+from mfsolver.backends import (
+    Anneal,
+    Backend,
+    FiniteTunedMeanField,
+    Greedy,
+    LearnedMeanField,
+    MeanField,
+    Search,
+    TunedMeanField,
+)
 from mfsolver.errors import (
     InputError,
     InputWarning,
@@ -38,6 +47,7 @@ from mfsolver.registry import Registry, default_registry
 from mfsolver.result import Result, Status
 from mfsolver.run import Progress, Run, Stage
 from mfsolver.solving import solve
+from mfsolver.training import train
 from mfsolver.version import __version__
 
 __all__ = [
@@ -49,6 +59,7 @@ __all__ = [
     "Deliveries",
     "Evaluation",
     "Feature",
+    "FiniteTunedMeanField",
     "Fleet",
     "FlowPlan",
     "GreatCircle",
@@ -56,6 +67,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Instance",
+    "LearnedMeanField",
     "LinearProgram",
     "Matrix",
     "MeanField",
@@ -77,6 +89,7 @@ __all__ = [
     "Solution",
     "Stage",
     "Status",
+    "TunedMeanField",
     "Unserved",
     "UnsupportedError",
     "Violation",
@@ -88,4 +101,5 @@ __all__ = [
     "read",
     "read_solution",
     "solve",
+    "train",
 ]

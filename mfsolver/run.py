@@ -45,7 +45,7 @@ class Run:
 
     Attributes
     ----------
-    seed, effort, threads
+    seed, effort, threads, prefer
         As given to ``solve``.
     rng
         The run's random numbers.
@@ -62,9 +62,10 @@ class Run:
         threads: int = 1,
         progress: Callable[[Progress], object] | None = None,
         started: float | None = None,
+        prefer: str | None = None,
     ) -> None:
         self.instance = instance
-        self.seed, self.effort, self.threads = seed, effort, threads
+        self.seed, self.effort, self.threads, self.prefer = seed, effort, threads, prefer
         self.rng = np.random.default_rng(seed)
         self.started = clock.now() if started is None else started
         self.deadline = math.inf if time_limit is None else self.started + time_limit
@@ -120,6 +121,10 @@ class Run:
         if clock.now() - self._reported >= PROGRESS_INTERVAL:
             self._report()
         return self.stopped or self.remaining <= 0 or self.is_optimal
+
+    def interrupt(self) -> None:
+        """Stops the run as Ctrl-C does."""
+        self.stopped = self.interrupted = True
 
     def stop_after(self, share: float) -> Stop:
         """Like :meth:`should_stop`, but also true once ``share`` of the time left now is used."""

@@ -16,7 +16,7 @@ def why_not(backend: Backend, instance: Instance) -> str | None:
     """What keeps ``backend`` from taking ``instance``, if anything."""
     if missing := features(instance) - backend.features:
         return f"does not support {', '.join(sorted(missing))}"
-    return None
+    return backend.why_not(instance) if hasattr(backend, "why_not") else None
 
 
 def choose_backend(backend: str | Backend, instance: Instance, registry: Registry) -> Backend:

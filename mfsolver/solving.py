@@ -2,17 +2,15 @@
 
 import numbers
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mfsolver import clock, selection
 from mfsolver.backends import Backend, Search
-from mfsolver.errors import InputError, PluginError, blame
+from mfsolver.errors import InputError, PluginError, blame, unknown_name
 from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
 from mfsolver.hookspecs import Postprocessor
+from mfsolver.interrupts import on_interrupt
 from mfsolver.io import Source, read_solution
 from mfsolver.meanfield.clustering import Clusterer, Named
 from mfsolver.model import Instance, Solution
@@ -36,6 +34,9 @@ def solve(
     initial: Result | Solution | str | os.PathLike[str] | None = None,
     clusterer: str | Clusterer | None = None,
     clusters: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    device: str | None = None,
+    prefer: str | None = None,
     postprocess: str | Postprocessor | Sequence[str | Postprocessor] = (),
     progress: Callable[[Progress], object] | None = None,
     registry: Registry | None = None,
@@ -60,6 +61,10 @@ def solve(
         A feasible plan to start from: a result, a solution or a solution file.
     clusterer, clusters
         How the mean-field backends group places, and into how many cells.
+    checkpoint, device
+        A learned backend's weights, and where it runs: ``"cpu"`` or ``"gpu"``.
+    prefer
+        ``"learned"`` makes ``auto`` and ``mfvrp`` use a learned policy wherever one applies.
     postprocess
         Last changes to the plan, by name or as ``(instance, solution, run) -> solution``.
     progress
@@ -70,13 +75,16 @@ def solve(
     started, registry = clock.now(), registry or default_registry()
     threads = _num_cores() if threads is None else threads
     _check_settings(time_limit, effort, seed, threads)
+    if prefer not in (None, "learned"):
+        raise unknown_name("preference", prefer, ["learned"])
     if not isinstance(instance, Instance):
         instance = read(instance, registry=registry)
 
     method = selection.choose_backend(backend, instance, registry)
     if clusterer is not None:
         clusterer = Named(*selection.named("clusterer", clusterer, registry))
-    method = selection.configure(method, {"clusterer": clusterer, "num_clusters": clusters})
+    options = {"checkpoint": checkpoint, "device": device, "num_clusters": clusters}
+    method = selection.configure(method, {**options, "clusterer": clusterer})
     refine = getattr(method, "refine", ()) if refine is None else refine
     searches = selection.choose_searches(_listed(refine), instance, registry)
     finishers = [selection.named("postprocessor", one, registry) for one in _listed(postprocess)]
@@ -84,8 +92,8 @@ def solve(
         seconds = clock.now() - started
         return Result(instance, Status.INFEASIBLE, method.name, seconds=seconds, message=reason)
 
-    run = Run(instance, time_limit, effort, int(seed), int(threads), progress, started)
-    with _catch_interrupt(run):
+    run = Run(instance, time_limit, effort, int(seed), int(threads), progress, started, prefer)
+    with on_interrupt(run.interrupt):
         if initial is not None:
             _warm_start(run, initial, method, searches)
         _search(run, method, searches)
@@ -119,7 +127,8 @@ def _search(run: Run, method: Backend, searches: list[Search]) -> None:
             break
         run.begin(step.name, tentative=True)
         # Searches share what time is left equally. A construction takes what it needs.
-        later = len(searches) - index if isinstance(step, Search) else 0
+        shares_time = isinstance(step, Search) or getattr(step, "shares_time", False)
+        later = len(searches) - index if shares_time else 0
         with run.sharing_time(1 / (1 + later)), blame("backend", step.name):
             if isinstance(step, Search) and run.best is not None:
                 solution = step.improve(run.instance, run.best, run)
@@ -176,26 +185,6 @@ def _result(run: Run, method: Backend) -> Result:
         message=message,
         interrupted=run.interrupted,
     )
-
-
-@contextmanager
-def _catch_interrupt(run: Run) -> Iterator[None]:
-    """Makes the first Ctrl-C stop the run. A second one raises as usual."""
-    is_main = threading.current_thread() is threading.main_thread()
-    previous = signal.getsignal(signal.SIGINT)
-    if not is_main or previous is not signal.default_int_handler:
-        yield  # The signal is someone else's to handle.
-        return
-
-    def stop(*_: object) -> None:
-        run.stopped = run.interrupted = True
-        signal.signal(signal.SIGINT, previous)
-
-    signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
 
 
 def _check_settings(time_limit: float | None, effort: float, seed: int, threads: int) -> None:

@@ -11,7 +11,11 @@ from mfsolver.run import Run
 class Backend(Protocol):
     """A method that makes plans.
 
-    It may also have ``refine``, the names of the searches that follow it by default.
+    It may also have:
+
+    - ``refine``, the names of the searches that follow it by default;
+    - ``why_not(instance)``, which gives a reason to refuse beyond its features, or ``None``;
+    - ``shares_time``, true if it would use all of a time limit although it is no search.
     """
 
     @property

@@ -1,80 +1,189 @@
-"""The ``mfvrp`` backend: cluster, plan the flows, realise routes, with a bound beside them."""
+"""The ``mfvrp`` backends: cluster, plan the flows, realise routes, with a bound beside them."""
 
-from dataclasses import dataclass, field
-from typing import ClassVar
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from mfsolver.errors import InputError, name_of
+from mfsolver.errors import InputError, name_of, unknown_name
 from mfsolver.features import Feature
-from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, Named, kd_cells
-from mfsolver.meanfield.control import LinearProgram
-from mfsolver.meanfield.model import Controller
+from mfsolver.learning.checkpoint import load_checkpoint, shipped
+from mfsolver.learning.devices import wants_gpu
+from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, Named, k_means, kd_cells
+from mfsolver.meanfield.control import IMPROVED, PAPER, LinearProgram, Policy
+from mfsolver.meanfield.model import Controller, FlowPlan
 from mfsolver.model import Instance, arrays
 from mfsolver.reductions import LINK_FEATURES, RouteLimits
 from mfsolver.run import Run
 
+if TYPE_CHECKING:
+    from mfsolver.bounds.links import LinkBounds
+    from mfsolver.meanfield.cells import Cells
+
 MAX_EPOCHS = 64  # Longer routes are planned without epochs,
 MIN_ROUTES = 3  # and so are fleets too small to be a mean field.
+MAX_POLICY_EPOCHS = 256
 BOUND_SHARE = 0.15  # Of the time limit.
-_KD = Named("kd", kd_cells)
+POLICY_CELLS, TUNING_CELLS = 256, 48
+REALISATIONS = ("rounded", "paper")
 
 
 @dataclass(frozen=True)
 class MeanField:
-    """Mean-field control, for vehicles that carry one job at a time from one depot.
+    """Mean-field control, for vehicles that carry one job at a time.
 
     Parameters
     ----------
-    clusterer
-        What groups the places into cells.
-    num_clusters
-        The number of cells. By default it grows with the instance.
+    clusterer, num_clusters
+        What groups the places into cells, and into how many. By default k-d cells, whose number
+        grows with the instance.
     controller
-        What plans the flows between the cells.
+        What plans the flows between the cells. By default the linear program or the policy.
+    realisation
+        ``"rounded"``, or ``"paper"`` for moves that each vehicle samples. That is the default
+        only for a policy from the paper's recipe.
+    checkpoint
+        A policy from ``mfsolver train mfvrp``, to use instead of the shipped one.
+    device
+        Where a policy runs: ``"cpu"``, ``"gpu"``, or by default a GPU if there is one.
     """
 
     name: ClassVar[str] = "mfvrp"
     features: ClassVar[frozenset[Feature]] = LINK_FEATURES
     refine: ClassVar[tuple[str, ...]] = ("anneal",)
+    is_learned: ClassVar[bool] = False
+    tuning: ClassVar[Literal["limit", "finite"] | None] = None
 
-    clusterer: Clusterer = _KD
+    clusterer: Clusterer | None = None
     num_clusters: int | None = None
-    controller: Controller = field(default_factory=LinearProgram)
+    controller: Controller | None = None
+    realisation: str | None = None
+    checkpoint: str | os.PathLike[str] | None = None
+    device: str | None = None
 
     def __post_init__(self) -> None:
         if self.num_clusters is not None:
             arrays.counts("clusters", self.num_clusters, (), minimum=1)
             if self.num_clusters > MAX_CLUSTERS:
                 raise InputError(f"clusters is {self.num_clusters}; the limit is {MAX_CLUSTERS}.")
+        if self.realisation not in (None, *REALISATIONS):
+            raise unknown_name("realisation", self.realisation, REALISATIONS)
+        if self.controller and (self.is_learned or self.checkpoint):
+            raise InputError("A controller replaces the policy; give it to MeanField() alone.")
+        if self.device is not None:
+            wants_gpu(self.device)
+
+    @property
+    def shares_time(self) -> bool:
+        return self.tuning is not None
+
+    def why_not(self, instance: Instance) -> str | None:
+        if (self.is_learned or self.checkpoint) and instance.num_jobs:
+            if (length := RouteLimits.of(instance).max_jobs) > MAX_POLICY_EPOCHS:
+                return f"plans routes of up to {MAX_POLICY_EPOCHS} jobs, not {length}; use mfvrp"
+        return None
 
     def solve(self, instance: Instance, run: Run) -> None:
+        controller = self._controller(instance, run)
         run.begin("set-up")
         from mfsolver.bounds.links import LinkBounds
         from mfsolver.kernels.space import Space
-        from mfsolver.meanfield.cells import cluster
-        from mfsolver.meanfield.realise import realise
-        from mfsolver.meanfield.splice import splice
 
-        space, limits = Space.of(instance), RouteLimits.of(instance)
+        space = Space.of(instance)
         bounds = LinkBounds(instance, space, run)
         bounds.by_depot_legs()
-        if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
+        if controller is None:
+            from mfsolver.meanfield.splice import splice
+
             run.begin("transport")
             transport = bounds.by_transport(2 * BOUND_SHARE)
             run.begin("splice")
-            run.offer(splice(space, transport, limits.min_routes).solution(instance))
+            routes = splice(space, transport, RouteLimits.of(instance).min_routes)
+            run.offer(routes.solution(instance))
             return
 
         with run.meanwhile(lambda: bounds.by_transport(BOUND_SHARE)):
-            run.begin(f"cluster:{name_of(self.clusterer)}")
-            cells = cluster(instance, self.clusterer, self.num_clusters, run.seed)
-            run.begin(self.controller.name)
-            plan = self.controller.plan(cells.model, run)
-            run.begin("realise")
-            run.offer(realise(space, cells, plan, run).solution(instance))
+            cells = self._cluster(instance, controller, run)
+            run.begin(controller.name)
+            plan = controller.plan(cells.model, run)
+            self._realise(cells, plan, run)
             run.begin("bound")
-            prices, share = plan.potentials, 2 * BOUND_SHARE
-            if prices and bounds.potentials_help(
-                cells.centres[cells.of_place], prices.value, share
-            ):
-                departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
-                bounds.by_potentials(cells.centres, prices.free, prices.waiting, departures, share)
+            _bound_by_epochs(bounds, cells, plan, run)
+        if self.tuning and isinstance(controller, Policy) and not (run.stopped or run.is_optimal):
+            if tuned := controller.fine_tuned(cells.model, run, self.tuning):
+                self._realise(cells, tuned, run)
+
+    def _controller(self, instance: Instance, run: Run) -> Controller | None:
+        """``None`` stands for a plan without epochs."""
+        limits = RouteLimits.of(instance)
+        if self.controller:
+            return self.controller
+        if self.checkpoint:
+            return Policy(load_checkpoint(self.checkpoint, [IMPROVED, PAPER]), self.device)
+        if self.is_learned or (run.prefer == "learned" and limits.max_jobs <= MAX_POLICY_EPOCHS):
+            return Policy(shipped(IMPROVED), self.device)
+        if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
+            return None
+        return LinearProgram()
+
+    def _cluster(self, instance: Instance, controller: Controller, run: Run) -> "Cells":
+        from mfsolver.meanfield.cells import cluster
+
+        clusterer, most = Named("kd", kd_cells), None
+        if isinstance(controller, Policy):
+            most = TUNING_CELLS if self.tuning else POLICY_CELLS
+            if controller.is_papers:
+                clusterer, most = (
+                    Named("kmeans", k_means),
+                    controller.checkpoint.settings["clusters"],
+                )
+        chosen = self.clusterer or clusterer
+        run.begin(f"cluster:{name_of(chosen)}")
+        return cluster(instance, chosen, self.num_clusters, run.seed, default=most)
+
+    def _realise(self, cells: "Cells", plan: FlowPlan, run: Run) -> None:
+        from mfsolver.kernels.space import Space
+        from mfsolver.meanfield.realise import realise
+
+        space = Space.of(run.instance)
+        if self.realisation == "paper" or (plan.moves and not self.realisation):
+            run.begin("realise:paper")
+            from mfsolver.meanfield.sampling import sample_routes
+
+            routes = sample_routes(space, cells, plan, run.rng)
+        else:
+            run.begin("realise")
+            routes = realise(space, cells, plan, run)
+        run.offer(routes.solution(run.instance))
+
+
+class LearnedMeanField(MeanField):
+    """Mean-field control by a learned policy, the shipped one or your own (MFVRP-G)."""
+
+    name, is_learned = "mfvrp-g", True
+
+
+class TunedMeanField(MeanField):
+    """The learned policy, fine-tuned on this instance's limit model (MFVRP-F)."""
+
+    name, is_learned, tuning = "mfvrp-f", True, "limit"
+
+
+class FiniteTunedMeanField(MeanField):
+    """The learned policy, fine-tuned on this instance's finite fleet (MFVRP-FD)."""
+
+    name, is_learned, tuning = "mfvrp-fd", True, "finite"
+
+
+def _bound_by_epochs(bounds: "LinkBounds", cells: "Cells", plan: FlowPlan, run: Run) -> None:
+    from mfsolver.meanfield.cells import cluster
+
+    limits, share = cells.model.limits, 2 * BOUND_SHARE
+    if limits.max_jobs > MAX_EPOCHS or not bounds.can_use_potentials(share):
+        return
+    if plan.potentials is None:  # Only the linear program has prices.
+        cells = cluster(run.instance, kd_cells, None, run.seed)
+        plan = LinearProgram().plan(cells.model, run)
+    prices = plan.potentials
+    if prices and bounds.potentials_help(cells.centres[cells.of_place], prices.value):
+        departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
+        bounds.by_potentials(cells.centres, prices.free, prices.waiting, departures, share)

@@ -46,19 +46,22 @@ class LinkBounds:
         sides = _sides(space, space.dropoffs, space.pickups, self._limits.min_routes)
         return self._solve(*sides, 0.0, share, _MAX_ROUNDS)
 
-    def potentials_help(self, centre_of_place: Ints, value: float, share: float) -> bool:
-        """Whether potentials that prove ``value`` on the cells are worth ``share`` of the time.
+    def can_use_potentials(self, share: float) -> bool:
+        """Whether :meth:`by_potentials` could finish in ``share`` of the time left."""
+        seconds, run = self._seconds_to_certify(self._limits.max_jobs), self._run
+        return self._limits.max_jobs > 1 and seconds < share * run.remaining / 2 and not run.stopped
+
+    def potentials_help(self, centre_of_place: Ints, value: float) -> bool:
+        """Whether potentials that prove ``value`` on the cells are worth the time.
 
         They are if plain transport on the same cells falls well short of that value.
         """
         space, limits, run = self._space, self._limits, self._run
-        if self._seconds_to_certify(limits.max_jobs) > share * run.remaining / 2 or run.stopped:
-            return False
         ends = centre_of_place[space.dropoffs], centre_of_place[space.pickups]
         transport = Transport(space, *_sides(space, *ends, limits.min_routes))
         transport.improve(run.should_stop, _GAP, _MAX_ROUNDS)
         margin = 0.0 if self._is_small else 0.04
-        return limits.max_jobs > 1 and value > (1 + margin) * transport.cost
+        return value > (1 + margin) * transport.cost
 
     def by_potentials(
         self, centres: Ints, free: Floats, waiting: Floats, departures: int, share: float

@@ -4,18 +4,18 @@ import argparse
 import dataclasses
 import json
 import signal
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mfsolver import clock
 from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance, warn
+from mfsolver.cli.progress import progress_bar
 from mfsolver.cli.summary import summarise
 from mfsolver.errors import InputError
 from mfsolver.io import check_output
+from mfsolver.learning.devices import DEVICES
 from mfsolver.result import Result
-from mfsolver.run import Progress
 from mfsolver.solving import solve
 
 _SECONDS_TO_EXIT = 0.15
@@ -36,6 +36,9 @@ def add_to(commands: Commands) -> None:
     add("--initial", metavar="FILE", help="a plan to start from")
     add("--clusterer", metavar="NAME", help="kd (default), kmeans, kmedoids, or a plugin's")
     add("--clusters", type=int, metavar="K", help="number of cells (default: by size)")
+    add("--checkpoint", metavar="FILE", help="a policy from `mfsolver train`")
+    add("--device", choices=DEVICES, help="where a policy runs (default: a GPU if there is one)")
+    add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
     add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
     add = parser.add_argument_group("the output").add_argument
     add("--output", metavar="FILE", help="write the plan as .csv, .tsv, .parquet or .json")
@@ -72,7 +75,7 @@ def _solve(arguments: argparse.Namespace) -> Result:
     if time_limit is not None and time_limit > 0:
         closing = _SECONDS_TO_EXIT + _SECONDS_TO_WRITE_A_JOB * instance.num_jobs
         time_limit = max(time_limit - (clock.now() - clock.IMPORTED) - closing, 1e-3)
-    with _progress_bar(sys.stderr.isatty() and not arguments.quiet) as progress:
+    with progress_bar(arguments.quiet) as show:
         return solve(
             instance,
             arguments.backend,
@@ -85,34 +88,13 @@ def _solve(arguments: argparse.Namespace) -> Result:
             clusterer=arguments.clusterer,
             clusters=arguments.clusters,
             postprocess=arguments.postprocess,
-            progress=progress,
+            checkpoint=arguments.checkpoint,
+            device=arguments.device,
+            prefer=arguments.prefer,
+            progress=lambda now: show(
+                now.stage, now.fraction, {"best": now.cost, "bound": now.lower_bound}
+            ),
         )
-
-
-@contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[[Progress], None] | None]:
-    if not shown:
-        yield None
-        return
-    from tqdm import tqdm
-
-    layout = "{desc:<14} {percentage:3.0f}% |{bar}| {elapsed}{postfix}"
-    bar = None
-
-    def show(progress: Progress) -> None:
-        nonlocal bar
-        # Made on first use, so that a note about compiling gets a line of its own.
-        bar = bar or tqdm(total=1, bar_format=layout, leave=False, dynamic_ncols=True)
-        figures = {"best": progress.cost, "bound": progress.lower_bound}
-        known = [f"{name} {value:,.6g}" for name, value in figures.items() if value is not None]
-        bar.n, bar.desc = progress.fraction, progress.stage
-        bar.set_postfix_str(", ".join(known))
-
-    try:
-        yield show
-    finally:
-        if bar:
-            bar.close()
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Turns a clusterer's labels into cells, and the jobs into a model on those cells."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
+from mfsolver.errors import InputWarning
 from mfsolver.kernels.space import Space
 from mfsolver.meanfield.clustering import Clusterer, Sites, checked_labels
 from mfsolver.meanfield.model import CellModel, per_cell
@@ -34,11 +36,21 @@ class Cells:
     kind_of_job: Ints
 
 
-def cluster(instance: Instance, clusterer: Clusterer, num_clusters: int | None, seed: int) -> Cells:
+def cluster(
+    instance: Instance,
+    clusterer: Clusterer,
+    num_clusters: int | None,
+    seed: int,
+    default: int | None = None,
+) -> Cells:
+    """The user's number of clusters, or else the ``default``, or else as many as are affordable."""
     space = Space.of(instance)
-    num_clusters = int(num_clusters or _affordable_cells(space))
     weights = space.visits()
     visited = np.flatnonzero(weights)
+    if num_clusters and num_clusters > len(visited):
+        message = f"There are {len(visited)} distinct places, so that many clusters are used."
+        warnings.warn(message, InputWarning, stacklevel=2)
+    num_clusters = int(num_clusters or default or _affordable_cells(space))
     points, weights = space.chart[visited], weights[visited]
     sites = Sites(points * space.unit, weights, instance.metric, space.in_metric[visited])
     labels = checked_labels(clusterer, sites, num_clusters, seed)

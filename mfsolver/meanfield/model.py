@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.arrays import Bools, Floats, Ints
 from mfsolver.reductions import RouteLimits
 from mfsolver.run import Run
 
@@ -56,6 +56,23 @@ class Potentials:
 
 
 @dataclass(frozen=True)
+class Moves:
+    """A plan as the paper has it: the chances of each move, for vehicles that draw their own.
+
+    Attributes
+    ----------
+    chances
+        (steps, cells + 1, cells + 1) from cell to cell: T in the paper.
+    may_load
+        (steps,) whether a vehicle takes a job along, if one is waiting for its move.
+    """
+
+    chances: Floats
+    may_load: Bools
+    num_vehicles: int
+
+
+@dataclass(frozen=True)
 class FlowPlan:
     """When each kind of job is done. The empty moves between two epochs follow by transport.
 
@@ -65,10 +82,13 @@ class FlowPlan:
         (kinds, epochs) jobs, not necessarily whole.
     potentials
         Where the controller has them. They strengthen the lower bound.
+    moves
+        Where the controller planned in that form.
     """
 
     served: Floats
     potentials: Potentials | None = None
+    moves: Moves | None = None
 
 
 class Controller(Protocol):

@@ -1,15 +1,14 @@
 """The built-in plugin. It registers through the same hooks as any other."""
 
-from mfsolver.backends import Anneal, Backend, Greedy, MeanField
+from mfsolver import backends
 from mfsolver.hookspecs import hookimpl
 from mfsolver.io import Reader, read_trips
 from mfsolver.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
 
 
 @hookimpl
-def mfsolver_backends() -> dict[str, Backend]:
-    backends: list[Backend] = [MeanField(), Anneal(), Greedy()]
-    return {backend.name: backend for backend in backends}
+def mfsolver_backends() -> dict[str, backends.Backend]:
+    return {backend.name: backend for backend in backends.BUILT_IN}
 
 
 @hookimpl

@@ -1,0 +1,62 @@
+"""``mfsolver train``."""
+
+import argparse
+
+from mfsolver.cli.common import Commands, Exit, warn
+from mfsolver.cli.progress import progress_bar
+from mfsolver.learning.checkpoint import Checkpoint
+from mfsolver.learning.devices import DEVICES
+from mfsolver.plot import check_picture, plot_training
+from mfsolver.training import RECIPES, train
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "train",
+        help="train a policy",
+        description="Trains a policy. Run the same command again to resume.",
+    )
+    add = parser.add_argument
+    add("method", choices=[kind for kind in RECIPES if "-" not in kind])
+    add("--output", required=True, metavar="FILE", help="the checkpoint, for --checkpoint")
+    add("--recipe", choices=["improved", "paper"], default="improved")
+    add("--steps", type=int, metavar="N", help="updates in all; 0 writes untrained weights")
+    add("--seed", type=int, metavar="N", help="(default: 0)")
+    add("--batch", type=int, metavar="N", help="scenarios per update, or PPO's first minibatch")
+    add("--final-batch", type=int, metavar="N", help="PPO's last minibatch")
+    add("--learning-rate", type=float, metavar="X")
+    add("--clusters", type=int, metavar="K", help="for the paper's MFVRP recipe (default: 5)")
+    add("--rank-one", action="store_true", default=None, help="the paper's rank-1 action")
+    add("--patience", type=int, metavar="N", help="stop after N validations without a gain")
+    add("--device", choices=DEVICES, help="(default: a GPU if there is one)")
+    add("--plot", metavar="FILE", help="draw the training curves as .png or .svg")
+    add("--quiet", action="store_true", help="print no progress")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    options = {key: value for key, value in vars(arguments).items() if key not in _OWN}
+    if arguments.plot:
+        check_picture(arguments.plot)
+    with progress_bar(arguments.quiet) as show:
+
+        def report(checkpoint: Checkpoint, step: int) -> None:
+            latest = checkpoint.history[-1]
+            show(f"step {step}", step / checkpoint.settings["steps"], {"cost": latest["cost"]})
+            if step == checkpoint.step + 1 and not arguments.quiet:
+                figures = ", ".join(f"{name} {value:.5g}" for name, value in latest.items())
+                warn(f"{checkpoint.seconds:5.0f} s on {checkpoint.device}: {figures}")
+
+        checkpoint = train(**options, progress=report)
+    if arguments.plot:
+        plot_training(checkpoint, arguments.plot)
+    costs = [entry["cost"] for entry in checkpoint.history]
+    print(
+        f"Trained {checkpoint.kind} for {checkpoint.step:,} steps in {checkpoint.seconds:.0f} s on "
+        f"{checkpoint.device}. Validation cost: {costs[0]:.5g} at first, {min(costs):.5g} at best.\n"
+        f"Use it with --checkpoint {arguments.output}"
+    )
+    return Exit.OK
+
+
+_OWN = ("run", "plot", "quiet")

@@ -1,0 +1,1 @@
+"""What all learned methods share: devices, checkpoints and the training loop."""

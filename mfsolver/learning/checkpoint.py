@@ -1,0 +1,123 @@
+"""Checkpoints: plain arrays and a JSON header in one ``.npz`` file, with no pickle."""
+
+import functools
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mfsolver.errors import InputError
+from mfsolver.io.files import replacing
+
+FORMAT, VERSION = "mfsolver-checkpoint", 1
+MAX_BYTES = 2**30
+
+Weights: TypeAlias = dict[str, Any]
+"""Arrays by their path in the network, such as ``hidden/kernel``."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A policy, and all that is needed to go on training it.
+
+    Attributes
+    ----------
+    kind, settings
+        The recipe, and the options that it was given.
+    weights
+        Those that did best in validation.
+    step, seconds, device, history
+        How far training got, how long that took, where, and each validation's figures.
+    state
+        The trainer's arrays at ``step``.
+    """
+
+    kind: str
+    settings: dict[str, Any]
+    weights: Weights
+    step: int = 0
+    seconds: float = 0.0
+    device: str = ""
+    history: list[dict[str, float]] = field(default_factory=list)
+    state: list[np.ndarray] = field(default_factory=list)
+    path: str = ""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        header = {name: getattr(self, name) for name in _HEADER}
+        arrays = {
+            "header": np.array(json.dumps({"format": FORMAT, "version": VERSION, **header})),
+            **{f"weights/{name}": array for name, array in self.weights.items()},
+            **{f"state/{index}": array for index, array in enumerate(self.state)},
+        }
+        with replacing(path) as scratch, scratch.open("wb") as stream:
+            np.savez_compressed(stream, **arrays)
+
+    def fitting(self, shapes: Mapping[str, tuple[int, ...]]) -> Weights:
+        """The weights, which must be finite and have exactly these shapes."""
+        for name in sorted({*shapes, *self.weights}):
+            array = self.weights.get(name, np.empty(0))
+            is_sound = array.dtype.kind == "f" and np.isfinite(array).all()
+            if array.shape != shapes.get(name) or not is_sound:
+                raise InputError(
+                    f"{self.path}: the weights {name!r} do not fit a {self.kind} policy. "
+                    "Train it again with `mfsolver train`."
+                )
+        return {name: array.astype(np.float32) for name, array in self.weights.items()}
+
+
+_HEADER = ("kind", "settings", "step", "seconds", "device", "history")
+
+
+def load_checkpoint(path: str | os.PathLike[str], kinds: Collection[str]) -> Checkpoint:
+    """Reads a checkpoint, which must be of one of ``kinds``."""
+    try:
+        checkpoint = _read(path)
+    except InputError:
+        raise
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as e:
+        cause = getattr(e, "strerror", None) or "it is damaged, or no checkpoint"
+        raise InputError(f"Cannot read {path}: {cause}. `mfsolver train` makes one.") from None
+    if checkpoint.kind not in kinds:
+        wanted = " or ".join(kinds)
+        raise InputError(f"{path} holds a {checkpoint.kind} policy; this needs {wanted}.")
+    return checkpoint
+
+
+@functools.cache
+def shipped(kind: str) -> Checkpoint:
+    """The weights that come with the package."""
+    return load_checkpoint(Path(__file__).with_name("weights") / f"{kind}.npz", [kind])
+
+
+def _read(path: str | os.PathLike[str]) -> Checkpoint:
+    with Path(path).open("rb") as stream, np.lib.npyio.NpzFile(stream) as archive:
+        assert archive.zip is not None
+        if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+            raise InputError(f"{path} unpacks to more than {MAX_BYTES >> 30} GB, the limit.")
+        arrays = dict(archive)
+    header = json.loads(arrays["header"].item())
+    if header["format"] != FORMAT or not isinstance(header["settings"], dict):
+        raise ValueError(header["format"])
+    if header["version"] != VERSION:
+        raise InputError(
+            f"{path} has version {header['version']!r}, and this mfsolver reads {VERSION}. "
+            "Upgrade mfsolver."
+        )
+    weights = {name[8:]: array for name, array in arrays.items() if name.startswith("weights/")}
+    state = [arrays[f"state/{index}"] for index in range(len(arrays) - len(weights) - 1)]
+    fields = {name: header[name] for name in _HEADER}
+    return Checkpoint(weights=weights, state=state, path=str(path), **fields)

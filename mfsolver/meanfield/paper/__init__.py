@@ -1,0 +1,1 @@
+"""The method as Cui et al. give it: their decision process, PPO, and sampled routes."""

@@ -1,0 +1,81 @@
+"""Applies a policy from the paper's recipe to one cell model, and fine-tunes it there."""
+
+import math
+
+import jax
+import numpy as np
+
+from mfsolver.errors import InputError
+from mfsolver.learning.checkpoint import Checkpoint
+from mfsolver.learning.updates import Learner
+from mfsolver.meanfield.model import CellModel, FlowPlan, Moves, per_cell
+from mfsolver.meanfield.paper import environment
+from mfsolver.meanfield.paper.ppo import Agent
+from mfsolver.meanfield.policy.dynamics import Scenario
+from mfsolver.model.arrays import Floats
+
+_MINIBATCH, _LEARNING_RATE = 1000, 1e-4  # The paper's 10,000 and 3e-5 need minutes on a GPU.
+
+
+class PaperPlanner:
+    def __init__(self, checkpoint: Checkpoint, model: CellModel, is_finite: bool) -> None:
+        size = int(checkpoint.settings["clusters"])
+        if model.num_cells > size:
+            raise InputError(
+                f"{checkpoint.path} was trained for {size} clusters, not {model.num_cells}. "
+                "Leave --clusters out, or use the shipped policy, which takes any number."
+            )
+        self._model, self._agent = model, Agent(size, bool(checkpoint.settings["rank_one"]))
+        blank = jax.eval_shape(self._agent.initial_weights, jax.random.key(0))
+        weights = checkpoint.fitting({name: array.shape for name, array in blank.items()})
+
+        # Spare clusters are copies of the depot, and the map gets the size of those in training.
+        scenario, total = Scenario.of(model), int(model.counts.sum())
+        self._nodes = np.minimum(np.arange(size + 1), model.num_cells)
+        distances = scenario.distances[np.ix_(self._nodes, self._nodes)]
+        limits = model.limits
+        wanted = max(math.ceil(total / environment.RATIO), limits.min_routes)
+        self._fleet = min(wanted, limits.max_routes)
+        self._start = environment.reset(
+            2 * distances / (distances.max() or 1),
+            np.pad(scenario.demand, (0, size - model.num_cells)),
+            total / self._fleet,
+        )
+        self._num_vehicles = self._fleet if is_finite else None
+        self._learner = Learner.of(weights)
+        self._best = self._play()
+
+    def step(self, key: jax.Array, progress: float) -> None:
+        rate = _LEARNING_RATE * (1 - progress)
+        self._learner = self._agent.update(
+            self._learner, key, rate, _MINIBATCH, self._start, self._num_vehicles
+        )
+        self._best = min(self._best, self._play(), key=lambda played: played[0])
+
+    def plan(self) -> FlowPlan:
+        chances = self._best[1]
+        merge = np.eye(self._model.num_cells + 1)[self._nodes]
+        moves = Moves(chances[:, : len(merge.T)] @ merge, np.ones(len(chances), bool), self._fleet)
+        return FlowPlan(_by_jobs_done(self._model, moves), moves=moves)
+
+    def _play(self) -> tuple[float, Floats]:
+        last, steps = self._agent.episode(self._learner.parameters, self._start, jax.random.key(0))
+        return float(environment.total_distance(last)), np.asarray(steps.moves)[steps.is_live]
+
+
+def _by_jobs_done(model: CellModel, moves: Moves) -> Floats:
+    """The (kinds, epochs) plan, in which an epoch counts a vehicle's jobs and not its moves."""
+    epochs, kinds = model.limits.max_jobs, (model.origins, model.destinations)
+    vehicles = np.zeros((model.num_cells + 1, epochs + 1))  # By cell, and by jobs done.
+    vehicles[-1, 0] = moves.num_vehicles
+    served = np.zeros((len(model.counts), epochs))
+    for chances in moves.chances:
+        offered = vehicles[model.origins, :-1] * chances[kinds][:, None]
+        waiting = model.counts - served.sum(axis=1)
+        taken = offered * np.clip(waiting / (offered.sum(axis=1) + 1e-12), 0, 1)[:, None]
+        served += taken
+        vehicles = chances.T @ vehicles
+        arrived = per_cell(model.destinations, taken, len(vehicles))
+        vehicles[:, :-1] -= arrived
+        vehicles[:, 1:] += arrived
+    return served

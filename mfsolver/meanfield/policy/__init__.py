@@ -1,0 +1,1 @@
+"""One policy for any number of cells, trained through the differentiable dynamics."""
