@@ -28,7 +28,7 @@ BASELINES = ["Greedy", "Greedy, annealed"]
 def measure(name, arguments):
     options = [*trip_table(name, arguments.data), "--time-limit", LIMITS[name]]
     options += ["--seed", arguments.seed, "--output", SCRATCH / "routes.csv"]
-    run = solve(*options, "--backend", "mfvrp")
+    run = solve(*options, "--backend", arguments.backend)
     row = [name, LIMITS[name], f"{run['wall']:.1f}", f"{run['megabytes']:.0f}"]
     row += [figure(empty_after(run, "realise")), figure(run["empty_distance"])]
     row += [figure(run["lower_bound"] - run["loaded_distance"]), f"{run['empty_gap']:.1%}"]
@@ -40,6 +40,7 @@ def measure(name, arguments):
 
 def main():
     parser = parser_for(__doc__, LIMITS)
+    parser.add_argument("--backend", default="mfvrp")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-baselines", dest="baselines", action="store_false")
     arguments = parser.parse_args()

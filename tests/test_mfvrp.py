@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment, linprog
+from scipy.optimize import linear_sum_assignment
 
+from benchmarks.exact import epoch_model_optimum
 from mfsolver import FlowPlan, Instance, MeanField, Run, generate, solve
 from mfsolver.kernels.space import Space
 from mfsolver.meanfield.cells import cluster
@@ -35,35 +36,11 @@ def test_the_bound_reaches_the_exact_assignment(seed):
     assert 0.998 * exact <= result.empty_bound <= result.empty_distance
 
 
-def exact_program(model):
-    """The time-expanded program, written out densely for HiGHS."""
-    cells, epochs, kinds = model.num_cells, model.limits.max_jobs, len(model.counts)
-    moves = np.arange((epochs + 1) * (cells + 1) ** 2).reshape(epochs + 1, cells + 1, cells + 1)
-    jobs = moves.size + np.arange(epochs * kinds).reshape(epochs, kinds)
-    rows, totals = [], []
-
-    def balance(plus, minus=(), total=0):
-        rows.append(np.zeros(moves.size + jobs.size))
-        rows[-1][np.ravel(plus)], rows[-1][list(minus)] = 1, -1
-        totals.append(total)
-
-    for cell in range(cells):
-        balance(np.append(moves[0, cell], moves[epochs, :, cell]))
-        for epoch in range(epochs):
-            balance(moves[epoch, :, cell], jobs[epoch, model.origins == cell])
-            balance(moves[epoch + 1, cell], jobs[epoch, model.destinations == cell])
-    balance(moves[1:, cells])
-    for kind, count in enumerate(model.counts):
-        balance(jobs[:, kind], total=count)
-    costs = np.append(np.tile(model.distances.ravel(), epochs + 1), np.zeros(jobs.size))
-    return linprog(costs, A_eq=np.array(rows), b_eq=totals).fun
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_the_linear_program_matches_highs(seed):
     model = cluster(generate("finite", 900, seed=seed, clusters=6), kd_cells, 6, 0).model
     plan = solve_program(model, lambda: False, 1e-4, 100)
-    exact = exact_program(model)
+    exact = epoch_model_optimum(model)
     assert 0.999 * exact <= plan.potentials.value <= exact * (1 + 1e-6)
     assert plan.served.sum(axis=1) == pytest.approx(model.counts, rel=0.01)
 

@@ -77,9 +77,9 @@ class MeanField:
         return self.tuning is not None
 
     def why_not(self, instance: Instance) -> str | None:
-        if (self.is_learned or self.checkpoint) and instance.num_jobs:
-            if (length := RouteLimits.of(instance).max_jobs) > MAX_POLICY_EPOCHS:
-                return f"plans routes of up to {MAX_POLICY_EPOCHS} jobs, not {length}; use mfvrp"
+        length = min(instance.fleet.max_jobs.max(), instance.num_jobs)
+        if (self.is_learned or self.checkpoint) and length > MAX_POLICY_EPOCHS:
+            return f"plans routes of up to {MAX_POLICY_EPOCHS} jobs, not {length:.0f}; use mfvrp"
         return None
 
     def solve(self, instance: Instance, run: Run) -> None:
@@ -108,9 +108,10 @@ class MeanField:
             self._realise(cells, plan, run)
             run.begin("bound")
             _bound_by_epochs(bounds, cells, plan, run)
-        if self.tuning and isinstance(controller, Policy) and not (run.stopped or run.is_optimal):
-            if tuned := controller.fine_tuned(cells.model, run, self.tuning):
-                self._realise(cells, tuned, run)
+        if not self.tuning or not isinstance(controller, Policy) or run.stopped or run.is_optimal:
+            return
+        if tuned := controller.fine_tuned(cells.model, run, self.tuning):
+            self._realise(cells, tuned, run)
 
     def _controller(self, instance: Instance, run: Run) -> Controller | None:
         """``None`` stands for a plan without epochs."""

@@ -52,9 +52,9 @@ def run(arguments: argparse.Namespace) -> Exit:
         plot_training(checkpoint, arguments.plot)
     costs = [entry["cost"] for entry in checkpoint.history]
     print(
-        f"Trained {checkpoint.kind} for {checkpoint.step:,} steps in {checkpoint.seconds:.0f} s on "
-        f"{checkpoint.device}. Validation cost: {costs[0]:.5g} at first, {min(costs):.5g} at best.\n"
-        f"Use it with --checkpoint {arguments.output}"
+        f"Trained {checkpoint.kind} for {checkpoint.step:,} steps in {checkpoint.seconds:.0f} s "
+        f"on {checkpoint.device}.\nValidation cost: {costs[0]:.5g} at first, {min(costs):.5g} at "
+        f"best.\nUse it with --checkpoint {arguments.output}"
     )
     return Exit.OK
 
