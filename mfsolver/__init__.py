@@ -6,8 +6,12 @@ from mfsolver.backends import (
     Backend,
     FiniteTunedMeanField,
     Greedy,
+    Hybrid,
     LearnedMeanField,
     MeanField,
+    Ortools,
+    Pyvrp,
+    Savings,
     Search,
     TunedMeanField,
 )
@@ -24,7 +28,7 @@ from mfsolver.evaluation import Evaluation, Violation, evaluate
 from mfsolver.features import Feature
 from mfsolver.generators import generate
 from mfsolver.hookspecs import hookimpl
-from mfsolver.io import ReadOptions, read_solution
+from mfsolver.io import ReadOptions, read_solution, write_instance
 from mfsolver.meanfield.clustering import Sites
 from mfsolver.meanfield.control import LinearProgram
 from mfsolver.meanfield.model import CellModel, Controller, FlowPlan
@@ -38,10 +42,12 @@ from mfsolver.model import (
     Metric,
     Objective,
     Plane,
+    Rules,
     Shipments,
     Solution,
     Unserved,
 )
+from mfsolver.peers.exports import to_pyvrp
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
 from mfsolver.result import Result, Status
@@ -64,6 +70,7 @@ __all__ = [
     "FlowPlan",
     "GreatCircle",
     "Greedy",
+    "Hybrid",
     "InputError",
     "InputWarning",
     "Instance",
@@ -74,15 +81,19 @@ __all__ = [
     "Metric",
     "MfsolverError",
     "Objective",
+    "Ortools",
     "OutputError",
     "Plane",
     "PluginError",
     "PluginWarning",
     "Progress",
+    "Pyvrp",
     "ReadOptions",
     "Registry",
     "Result",
+    "Rules",
     "Run",
+    "Savings",
     "Search",
     "Shipments",
     "Sites",
@@ -101,5 +112,7 @@ __all__ = [
     "read",
     "read_solution",
     "solve",
+    "to_pyvrp",
     "train",
+    "write_instance",
 ]

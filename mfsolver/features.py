@@ -21,6 +21,7 @@ class Feature(StrEnum):
     MAX_DISTANCE = "a limit on route distance"
     MAX_DURATION = "a limit on route duration"
     TIME_WINDOWS = "time windows"
+    TRAVEL_TIMES = "travel times that differ from distances"
     VEHICLE_COSTS = "fixed or per-distance vehicle costs"
     FEWEST_VEHICLES = "the fewest-vehicles objective"
     MAKESPAN = "the makespan objective"
@@ -51,4 +52,6 @@ def features(instance: Instance) -> frozenset[Feature]:
         Feature.FEWEST_VEHICLES: instance.objective is Objective.VEHICLES,
         Feature.MAKESPAN: instance.objective is Objective.MAKESPAN,
     }
+    is_timed = any(present[feature] for feature in TIMED)
+    present[Feature.TRAVEL_TIMES] = is_timed and instance.metric.durations is not None
     return frozenset(feature for feature, has in present.items() if has)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mfsolver.features import Feature
 from mfsolver.model import Instance, Solution, arrays
-from mfsolver.model.arrays import Ints
+from mfsolver.model.arrays import Floats, Ints
 
 LINK_FEATURES = frozenset({Feature.SHIPMENTS, Feature.MAX_JOBS, Feature.LIMITED_FLEET})
 """With no other feature, only the empty links between jobs are left to choose."""
@@ -31,6 +31,39 @@ class Routes(NamedTuple):
 
     def solution(self, instance: Instance) -> Solution:
         return Solution.from_jobs(instance, self.jobs, self.offsets)
+
+
+class Tasks(NamedTuple):
+    """Each job done in one go, as one node: the paper's equation 1, with a clock.
+
+    A task begins at ``first`` between ``earliest`` and ``latest``, drives ``length``, and leaves
+    ``last`` after ``duration``. If its own windows clash, ``latest`` is before ``earliest``.
+    """
+
+    first: Ints
+    last: Ints
+    length: Floats
+    duration: Floats
+    earliest: Floats
+    latest: Floats
+
+    @classmethod
+    def of(cls, instance: Instance) -> "Tasks":
+        jobs = instance.jobs
+        first, last = jobs.places[:, 0], jobs.places[:, -1]
+        length = instance.metric.pairs(first, last)
+        travel = length / instance.speed
+        if instance.metric.durations:
+            travel = instance.travel_times(first, last)
+        lead = travel + jobs.service[:, :-1].sum(axis=1)  # From the first stop to the last.
+        latest = np.minimum(jobs.latest[:, 0], jobs.latest[:, -1] - lead)
+        ready = jobs.earliest[:, -1] - lead
+        earliest = np.maximum(jobs.earliest[:, 0], np.minimum(ready, latest))
+        duration = lead + jobs.service[:, -1] + np.maximum(ready - latest, 0)
+        return cls(first, last, length, duration, earliest, latest)
+
+    def take(self, chosen: Ints) -> "Tasks":
+        return Tasks(*(column[chosen] for column in self))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from mfsolver.errors import MfsolverError
 from mfsolver.evaluation import Evaluation
 from mfsolver.io import stop_table, write_plan
 from mfsolver.model import Instance, Solution, Unserved
+from mfsolver.peers import exports
 from mfsolver.run import Stage
 
 if TYPE_CHECKING:
     import pandas
+    import pyvrp
 
 
 class Status(StrEnum):
@@ -32,6 +34,8 @@ class Result:
     ----------
     backend
         The backend that ran. ``stages`` lists its methods and those that followed.
+    choice
+        Why ``auto`` chose that backend.
     lower_bound
         No plan's cost is below this.
     interrupted
@@ -48,6 +52,7 @@ class Result:
     seconds: float = 0.0
     message: str | None = None
     interrupted: bool = False
+    choice: str | None = None
 
     @property
     def feasible(self) -> bool:
@@ -115,6 +120,7 @@ class Result:
             "status": self.status.value,
             "message": self.message,
             "backend": self.backend,
+            "choice": self.choice,
             "objective": self.instance.objective.value,
             "cost": self.cost,
             "loaded_distance": self.loaded_distance,
@@ -124,6 +130,7 @@ class Result:
             "gap": self.gap,
             "empty_gap": self.empty_gap,
             "unit": self.instance.metric.unit,
+            "rounding": self.instance.metric.rounding.name,
             "num_vehicles": self.num_vehicles,
             "num_jobs": self.num_jobs,
             "unserved": [job._asdict() for job in self.unserved],
@@ -139,6 +146,21 @@ class Result:
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the plan, all or nothing. The extension picks the format."""
         write_plan(path, self.instance, self._plan(), self.to_dict())
+
+    def to_pyvrp(self, data: "pyvrp.ProblemData | pyvrp.Model | None" = None) -> "pyvrp.Solution":
+        """The plan for PyVRP's ``initial_solution``.
+
+        ``data`` has one client or shipment for each job, in order. By default it is
+        ``mfsolver.to_pyvrp(instance)``.
+        """
+        return exports.pyvrp_solution(self.instance, self._plan(), data)
+
+    def to_ortools(self, manager: Any = None) -> list[list[int]]:
+        """Routes for ``ReadAssignmentFromRoutes``, as ``manager``'s indices or else as nodes.
+
+        Nodes are those of a ``.sol`` file. A manager with one node for each trip gets those.
+        """
+        return exports.ortools_routes(self.instance, self._plan(), manager)
 
     def __repr__(self) -> str:
         if self.evaluation is None:

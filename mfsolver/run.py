@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,7 +81,8 @@ class Run:
         self._stage, self._stage_started = "", clock.now()
         self._is_tentative = False
         self._fraction, self._time_limit = 0.0, time_limit
-        self._reported = -math.inf
+        self._reported = self._next_show = -math.inf
+        self._shown = math.inf
         self._evaluation_seconds = 0.0
 
     @property
@@ -171,6 +172,17 @@ class Run:
             self.best, self.evaluation = solution, evaluation
         return evaluation
 
+    def show(self, plans: Callable[[], Iterable[Solution]]) -> None:
+        """Lets a progress callback see the cost of work in progress, about once a second.
+
+        Offering those plans would let the clock choose among equal ones.
+        """
+        if self._progress is not None and clock.now() >= self._next_show:
+            before = clock.now()
+            found = [evaluate(self.instance, plan) for plan in plans()]
+            self._shown = min([self._shown, *(one.cost for one in found if one.feasible)])
+            self._next_show = clock.now() + bool(found) * (0.5 + 50 * (clock.now() - before))
+
     def prove(self, lower_bound: float) -> None:
         """Records a value that provably no plan's cost is below."""
         self._bounds.append(float(lower_bound))
@@ -202,7 +214,9 @@ class Run:
         self._reported = clock.now()
         seconds = self._reported - self.started
         fraction = min(seconds / self._time_limit if self._time_limit else self._fraction, 1.0)
-        progress = Progress(self._stage, seconds, fraction, self.cost, self.lower_bound)
+        cost = min(self._shown, math.inf if self.cost is None else self.cost)
+        known = cost if cost < math.inf else None
+        progress = Progress(self._stage, seconds, fraction, known, self.lower_bound)
         try:
             self.stopped = bool(self._progress(progress)) or self.stopped
         except Exception as error:  # It must not be taken for the fault of the backend it passes.

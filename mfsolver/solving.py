@@ -80,7 +80,10 @@ def solve(
     if not isinstance(instance, Instance):
         instance = read(instance, registry=registry)
 
-    method = selection.choose_backend(backend, instance, registry)
+    choice = None
+    if backend == "auto":
+        backend, choice = selection.choose_automatically(instance, registry)
+    method = selection.choose_backend(backend, instance, registry, initial is not None)
     if clusterer is not None:
         clusterer = Named(*selection.named("clusterer", clusterer, registry))
     options = {"checkpoint": checkpoint, "device": device, "num_clusters": clusters}
@@ -102,7 +105,7 @@ def solve(
         run.end()
     if run.callback_error:
         raise run.callback_error
-    return _result(run, method)
+    return _result(run, method, choice)
 
 
 def _warm_start(run: Run, initial: Any, method: Backend, searches: list[Search]) -> None:
@@ -123,7 +126,7 @@ def _search(run: Run, method: Backend, searches: list[Search]) -> None:
         run.prove(0)
         return
     for index, step in enumerate([method, *searches]):
-        if index and run.best is not None and run.should_stop():
+        if index and (run.best is not None or run.stopped) and run.should_stop():
             break
         run.begin(step.name, tentative=True)
         # Searches share what time is left equally. A construction takes what it needs.
@@ -164,7 +167,7 @@ def _require_feasible(
     return evaluation
 
 
-def _result(run: Run, method: Backend) -> Result:
+def _result(run: Run, method: Backend, choice: str | None) -> Result:
     message = None
     if run.best is None:
         status = Status.NO_SOLUTION
@@ -184,6 +187,7 @@ def _result(run: Run, method: Backend) -> Result:
         seconds=clock.now() - run.started,
         message=message,
         interrupted=run.interrupted,
+        choice=choice,
     )
 
 

@@ -5,16 +5,23 @@ from mfsolver.backends.base import Backend, Search
 from mfsolver.backends.greedy import Greedy
 from mfsolver.backends.mfvrp import (
     FiniteTunedMeanField,
+    Hybrid,
     LearnedMeanField,
     MeanField,
     TunedMeanField,
 )
+from mfsolver.backends.ortools import Ortools
+from mfsolver.backends.pyvrp import Pyvrp, Savings
 
 BUILT_IN: tuple[Backend, ...] = (
     MeanField(),
     LearnedMeanField(),
     TunedMeanField(),
     FiniteTunedMeanField(),
+    Hybrid(),
+    Pyvrp(),
+    Ortools(),
+    Savings(),
     Anneal(),
     Greedy(),
 )
@@ -25,8 +32,12 @@ __all__ = [
     "Backend",
     "FiniteTunedMeanField",
     "Greedy",
+    "Hybrid",
     "LearnedMeanField",
     "MeanField",
+    "Ortools",
+    "Pyvrp",
+    "Savings",
     "Search",
     "TunedMeanField",
 ]

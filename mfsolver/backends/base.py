@@ -15,6 +15,7 @@ class Backend(Protocol):
 
     - ``refine``, the names of the searches that follow it by default;
     - ``why_not(instance)``, which gives a reason to refuse beyond its features, or ``None``;
+    - ``why_not_cold(instance)``, the same for when it has no plan to start from;
     - ``shares_time``, true if it would use all of a time limit although it is no search.
     """
 

@@ -157,6 +157,12 @@ class MeanField:
         run.offer(routes.solution(run.instance))
 
 
+class Hybrid(MeanField):
+    """Mean-field control and annealing, then PyVRP."""
+
+    name, refine = "hybrid", ("anneal", "pyvrp")
+
+
 class LearnedMeanField(MeanField):
     """Mean-field control by a learned policy, the shipped one or your own (MFVRP-G)."""
 

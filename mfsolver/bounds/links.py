@@ -29,6 +29,10 @@ class LinkBounds:
     def __init__(self, instance: Instance, space: Space, run: Run) -> None:
         self._space, self._run, self._limits = space, run, RouteLimits.of(instance)
         self._loaded = instance.metric.pairs(*instance.jobs.places.T).sum()
+        # The kernels measure links before rounding.
+        self._rounding = instance.metric.rounding.shortfall * (
+            instance.num_jobs + self._limits.max_routes
+        )
         self._is_small = space.num_places <= 1024
 
     def by_depot_legs(self) -> None:
@@ -109,7 +113,8 @@ class LinkBounds:
 
     def _prove(self, empty: float) -> None:
         # The last factor covers the rounding in sums that the evaluator takes in another order.
-        self._run.prove((self._loaded + max(empty, 0) * self._space.unit) * (1 - 1e-13))
+        empty = max(empty * self._space.unit - self._rounding, 0)
+        self._run.prove((self._loaded + empty) * (1 - 1e-13))
 
 
 def _sides(space: Space, dropoffs: Ints, pickups: Ints, departures: int) -> tuple[Side, Side]:

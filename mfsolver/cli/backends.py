@@ -4,8 +4,9 @@ import argparse
 import inspect
 
 from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
+from mfsolver.errors import UnsupportedError
 from mfsolver.registry import default_registry
-from mfsolver.selection import why_not
+from mfsolver.selection import choose_automatically, why_not
 
 
 def add_to(commands: Commands) -> None:
@@ -21,10 +22,19 @@ def add_to(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     instance = read_instance(arguments) if arguments.file else None
+    chosen = None
+    if instance is not None:
+        try:
+            chosen, choice = choose_automatically(instance, default_registry())
+        except UnsupportedError as error:
+            choice = f"no: {error}"
+        print(f"{'auto':<10} {choice}")
     for name, backend in default_registry().all("backend").items():
         if instance is None:
             text = (inspect.getdoc(backend) or "").partition("\n")[0]
+        elif reason := why_not(backend, instance):
+            text = f"no: {reason}"
         else:
-            text = f"no: {reason}" if (reason := why_not(backend, instance)) else "yes"
+            text = "yes" if backend is chosen else "yes, by name; auto prefers another"
         print(f"{name:<10} {text}")
     return Exit.OK

@@ -2,11 +2,14 @@
 
 import argparse
 import sys
+from dataclasses import fields
 from enum import IntEnum
 from typing import TypeAlias
 
-from mfsolver.model import Instance
-from mfsolver.reading import read
+from mfsolver.io import ReadOptions
+from mfsolver.model import Instance, Objective
+from mfsolver.reading import read_with
+from mfsolver.registry import default_registry
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -25,37 +28,48 @@ def warn(message: str) -> None:
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the problem").add_argument
-    add("--max-jobs", type=int, metavar="N", help="most jobs in one route (default: 15)")
-    add("--vehicles", type=int, metavar="N", help="size of the fleet (default: unlimited)")
+    add("--max-jobs", type=int, metavar="N", help="most jobs in one route (trips: 15)")
+    add("--vehicles", type=int, metavar="N", help="size of the fleet (trips: unlimited)")
     add(
         "--depot",
-        type=_point,
+        dest="depots",
+        type=_depot,
         action="append",
-        metavar="LAT,LON|X,Y",
-        help="where vehicles start and end (default: the median pickup)",
+        metavar="LAT,LON|X,Y|NODE",
+        help="where vehicles start and end; repeat it for several (default: the median pickup)",
     )
-    add(
-        "--columns",
-        metavar="ROLE=NAME,...",
-        help="columns by name or by position from 1, as in pickup_lat=A,pickup_lon=3",
-    )
+    add("--fleet", metavar="FILE", help="a table with one row per vehicle")
+    add("--capacity", type=float, metavar="N", help="load on board at once (trips: one job)")
+    add("--open", action="store_true", help="vehicles stay at their last stop")
+    add("--objective", choices=[goal.value for goal in Objective], help="what to minimise")
+    add("--max-distance", type=float, metavar="D", help="longest route")
+    add("--roads", metavar="GRAPHML", help="a street network to drive on")
+    add("--weight", metavar="ATTRIBUTE", help="its edges' length (default: length)")
+    add("--rounding", choices=["round", "dimacs", "exact", "none"], help="(default: the format's)")
+    add("--columns", metavar="ROLE=NAME,...", help="by name or position: pickup_lat=A,pickup_lon=3")
     add("--strict", action="store_true", help="refuse a table that has unusable rows")
-    add("--format", metavar="NAME", help="the reader to use")
+    add("--format", metavar="NAME", help="the reader to use (default: by content)")
+    add = parser.add_argument_group("time, in minutes for lat/lon tables").add_argument
+    add("--speed", type=float, metavar="V", help="km/h for lat/lon, else distance per unit of time")
+    add("--pickup-service", type=float, metavar="T", help="time spent at each pickup")
+    add("--dropoff-service", type=float, metavar="T", help="time spent at each drop-off")
+    add("--max-wait", type=float, metavar="T", help="pick each job up within T of its time")
+    add("--max-duration", type=float, metavar="T", help="longest time from start to end")
+
+
+def problem_options(arguments: argparse.Namespace) -> ReadOptions:
+    given = vars(arguments)
+    return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
 
 
 def read_instance(arguments: argparse.Namespace) -> Instance:
-    return read(
-        arguments.file,
-        format=arguments.format,
-        max_jobs=arguments.max_jobs,
-        vehicles=arguments.vehicles,
-        depots=arguments.depot,
-        columns=arguments.columns,
-        strict=arguments.strict,
-    )
+    options = problem_options(arguments)
+    return read_with(arguments.file, arguments.format, options, default_registry())
 
 
-def _point(text: str) -> tuple[float, float]:
+def _depot(text: str) -> tuple[float, float] | str:
+    if "," not in text:
+        return text.strip()
     try:
         first, second = map(float, text.strip("()[] ").split(","))
     except ValueError:

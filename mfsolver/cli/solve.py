@@ -24,7 +24,7 @@ _SECONDS_TO_WRITE_A_JOB = 2e-6
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser("solve", help="plan routes", description="Plans routes.")
-    parser.add_argument("file", help="a trip table: CSV, TSV or Parquet, maybe in .gz or .zip")
+    parser.add_argument("file", help="a trip table, or a VRPLIB, Solomon, Li & Lim or JSON file")
     add_problem_options(parser)
     add = parser.add_argument_group("the search").add_argument
     add("--backend", default="auto", metavar="NAME", help="see `mfsolver backends` (default: auto)")
@@ -41,7 +41,11 @@ def add_to(commands: Commands) -> None:
     add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
     add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
     add = parser.add_argument_group("the output").add_argument
-    add("--output", metavar="FILE", help="write the plan as .csv, .tsv, .parquet or .json")
+    add(
+        "--output",
+        metavar="FILE",
+        help="write the plan as .csv, .tsv, .parquet, .json, .sol or .geojson",
+    )
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--quiet", action="store_true", help="print no progress and no summary for people")
     parser.set_defaults(run=run)

@@ -22,6 +22,8 @@ def summarise(result: Result, output: str | None = None) -> str:
         lines.append(f"{_count(len(violations), 'violation')}:")
         lines += [f"  {violation}" for violation in violations[:_SHOWN]]
         lines += ["  ... (--json lists them all)"] * (len(violations) > _SHOWN)
+    if result.choice:
+        lines.append(f"Chosen:   {result.choice}")
     if result.stages:
         stages = ", ".join(f"{stage.name} {stage.seconds:.1f}" for stage in result.stages)
         lines.append(f"Seconds:  {stages}")

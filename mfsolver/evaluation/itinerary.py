@@ -67,13 +67,7 @@ class Itinerary:
 
     @cached_property
     def vehicle_numbers(self) -> Ints:
-        """Each route's vehicle, counted from 1 through the fleet's rows in order."""
-        types = self.solution.vehicle_types
-        order = np.argsort(types, kind="stable")
-        within = np.empty_like(order)
-        within[order] = np.arange(len(order)) - np.searchsorted(types[order], types[order])
-        first = arrays.offsets_of(self.instance.fleet.usable(self.instance.num_jobs))
-        return first[types] + within + 1
+        return self.instance.fleet.numbers(self.solution.vehicle_types)
 
     @cached_property
     def is_timed(self) -> bool:
@@ -98,7 +92,11 @@ class Itinerary:
         """
         jobs = self.instance.jobs
         service = self.spread(jobs.service[self.job, self.step], 0, 0)
-        busy = self.so_far(self.leg / self.instance.speed + np.roll(service, 1))
+        travel = self.leg / self.instance.speed
+        if self.instance.metric.durations:
+            travel = self.instance.travel_times(np.roll(self.place, 1), self.place)
+            travel[self.starts] = 0
+        busy = self.so_far(travel + np.roll(service, 1))
         shift_start = self.instance.fleet.earliest[self.solution.vehicle_types]
         earliest = self.spread(jobs.earliest[self.job, self.step], shift_start, -np.inf)
         # A visit begins at its busy time plus the largest delay that any window so far forces.

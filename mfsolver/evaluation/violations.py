@@ -34,7 +34,8 @@ def find_violations(itinerary: Itinerary) -> Iterator[Violation]:
 
 def exceeds(values: Floats, limits: Floats) -> Ints:
     """Where ``values`` are above ``limits`` by more than a rounding error."""
-    return np.flatnonzero(values > limits + 1e-10 * np.abs(limits) + 1e-12)
+    with np.errstate(invalid="ignore"):  # A limit of minus infinity.
+        return np.flatnonzero(values > limits + 1e-10 * np.abs(limits) + 1e-12)
 
 
 def _of_jobs(itinerary: Itinerary) -> Iterator[Violation]:

@@ -1,17 +1,35 @@
 """Files and frames in, files and frames out."""
 
+from mfsolver.io import layouts
+from mfsolver.io.detect import detect_format
+from mfsolver.io.fields import read_dictionary
+from mfsolver.io.instances import read_json_instance, write_instance
 from mfsolver.io.options import Reader, ReadOptions, Source
 from mfsolver.io.plans import check_output, read_solution, write_plan
+from mfsolver.io.pyvrp_data import read_pyvrp
 from mfsolver.io.stops import stop_table
 from mfsolver.io.trips import read_trips
 
+READERS: dict[str, Reader] = {
+    "trips": read_trips,
+    "vrplib": layouts.read_vrplib,
+    "solomon": layouts.read_solomon,
+    "li-lim": layouts.read_li_lim,
+    "sartori": layouts.read_sartori,
+    "json": read_json_instance,
+    "dictionary": read_dictionary,
+    "pyvrp": read_pyvrp,
+}
+
 __all__ = [
+    "READERS",
     "ReadOptions",
     "Reader",
     "Source",
     "check_output",
+    "detect_format",
     "read_solution",
-    "read_trips",
     "stop_table",
+    "write_instance",
     "write_plan",
 ]

@@ -38,8 +38,21 @@ def unpacked(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
 def as_text(path: str | os.PathLike[str], stream: io.BufferedReader) -> IO[str]:
     """UTF-8 with any line ending. Stray bytes become U+FFFD, harmless in a column not in use."""
     if b"\0" in stream.peek(512)[:512]:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8, or as Parquet.")
+        raise InputError(f"{path} is not UTF-8 text. Save it in UTF-8.")
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    with unpacked(path) as stream:
+        return as_text(path, stream).read()
+
+
+def peek_text(path: str | os.PathLike[str]) -> str:
+    """The start of a text file. It is empty for Parquet, and for a pipe, which is read only once."""
+    if not Path(path).is_file():
+        return ""
+    with unpacked(path) as stream:
+        return "" if stream.peek(4).startswith(b"PAR1") else as_text(path, stream).read(4096)
 
 
 class _Limited(io.RawIOBase):

@@ -9,8 +9,8 @@ import numpy as np
 
 from mfsolver.errors import InputError
 from mfsolver.evaluation import Itinerary
-from mfsolver.io.files import as_text, replacing, unpacked
-from mfsolver.io.stops import NO_SUCH_JOB, find_jobs, types_of
+from mfsolver.io.files import read_text, replacing
+from mfsolver.io.stops import NO_SUCH_JOB, find_jobs
 from mfsolver.model import Instance, Solution, arrays
 
 FORMAT, VERSION = "mfsolver-solution", 1
@@ -37,8 +37,7 @@ def write_json(
 def load_json(path: str | os.PathLike[str], expected_format: str, version: int) -> dict[str, Any]:
     """One of our own documents, of a version that this release can read."""
     try:
-        with unpacked(path) as stream:
-            document = json.load(as_text(path, stream))
+        document = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(document, dict) or document.get("format") != expected_format:
@@ -74,7 +73,7 @@ def read_json(path: str | os.PathLike[str], instance: Instance) -> Solution:
     step = np.empty_like(jobs)
     step[order] = (np.arange(len(jobs)) - np.searchsorted(jobs[order], jobs[order])) % width
     offsets = arrays.offsets_of([len(route) for route in visits])
-    return Solution(width * jobs + step, offsets, types_of(instance, numbers))
+    return Solution(width * jobs + step, offsets, instance.fleet.types_of(numbers))
 
 
 def _split(values: np.ndarray, offsets: arrays.Ints) -> list[list[Any]]:

@@ -1,16 +1,16 @@
-"""Reads and writes plans, in the format that a path's extension names."""
+"""Reads plans by their content, and writes them in the format that an extension names."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from mfsolver.io.database import TABLE_FORMATS, suffix_of
-from mfsolver.io.files import scratch_beside
+from mfsolver.io.files import peek_text, scratch_beside
 from mfsolver.io.plan_json import read_json, write_json
+from mfsolver.io.route_lists import SIGN, read_route_list, write_sol
 from mfsolver.io.stops import read_stop_table, stop_table
 from mfsolver.model import Instance, Solution
 
-PLAN_SUFFIXES = [*TABLE_FORMATS, ".json"]
+PLAN_SUFFIXES = [*TABLE_FORMATS, ".json", ".sol"]
 
 
 def check_output(path: str | os.PathLike[str]) -> None:
@@ -23,14 +23,20 @@ def check_output(path: str | os.PathLike[str]) -> None:
 def write_plan(
     path: str | os.PathLike[str], instance: Instance, solution: Solution, summary: dict[str, Any]
 ) -> None:
-    if suffix_of(path, PLAN_SUFFIXES) == ".json":
+    suffix = suffix_of(path, PLAN_SUFFIXES)
+    if suffix == ".json":
         write_json(path, instance, solution, summary)
+    elif suffix == ".sol":
+        write_sol(path, instance, solution, summary["cost"])
     else:
         stop_table(instance, solution).write(path)
 
 
 def read_solution(path: str | os.PathLike[str], instance: Instance) -> Solution:
-    """Reads a plan for ``instance`` from a file such as :meth:`Result.write` makes."""
-    if Path(path).suffix.lower() == ".json":
+    """Reads a plan for ``instance`` from :meth:`Result.write`, CVRPLIB, SINTEF or TSPLIB."""
+    top = peek_text(path)
+    if top.lstrip().startswith("{"):
         return read_json(path, instance)
+    if SIGN.search(top):
+        return read_route_list(path, instance)
     return read_stop_table(path, instance)

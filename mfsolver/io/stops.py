@@ -11,7 +11,7 @@ from mfsolver.evaluation import Itinerary
 from mfsolver.io.columns import squash
 from mfsolver.io.database import FORMULA, Query
 from mfsolver.io.table import Table, open_table
-from mfsolver.model import Instance, Solution, arrays
+from mfsolver.model import Instance, Solution
 from mfsolver.model.arrays import Ints
 
 _NEEDED = ("vehicle", "action", "job")
@@ -73,10 +73,10 @@ def read_stop_table(path: str | os.PathLike[str], instance: Instance) -> Solutio
         )
         numbers, first = np.unique(vehicles[step[routed] >= 0], return_index=True)
         stops = jobs * instance.jobs.stops_per_job + step[rows]
-        solution = Solution(stops, np.append(first, len(rows)), types_of(instance, numbers))
+        solution = Solution(stops, np.append(first, len(rows)), instance.fleet.types_of(numbers))
         if set(axes) <= set(column_of):
             starts = step[routed] == -1
-            depots = instance.fleet.start[types_of(instance, vehicles[starts])]
+            depots = instance.fleet.start[instance.fleet.types_of(vehicles[starts])]
             _check_depots(table, column_of, routed[starts], instance.metric.describe(depots))
     return solution
 
@@ -93,12 +93,6 @@ def find_jobs(instance: Instance, names: list[str], fault: Callable[[int], Input
     if None in jobs:
         raise fault(jobs.index(None))
     return np.array(jobs, np.int64)
-
-
-def types_of(instance: Instance, vehicle_numbers: Ints) -> Ints:
-    """The fleet's row for each vehicle number. Numbers past the fleet count against its last."""
-    first = arrays.offsets_of(instance.fleet.usable(instance.num_jobs))
-    return np.searchsorted(first[1:-1], vehicle_numbers)
 
 
 def _steps(table: Table, column: int, actions: tuple[str, ...]) -> Ints:

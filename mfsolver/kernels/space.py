@@ -31,7 +31,7 @@ class Space:
     in_metric
         Each place's index in the instance's metric.
     pickups, dropoffs, depot
-        Each job's two places, and the depot's.
+        Each job's first and last place, and the depot's.
     """
 
     geometry: Geometry
@@ -107,7 +107,8 @@ def _build(instance: Instance) -> Space:
     else:
         matrix = metric.block(identity[:, 0], identity[:, 0])
         matrix /= unit
-    pickups, dropoffs = place[:-1:2].copy(), place[1:-1:2].copy()
+    stops = place[:-1].reshape(instance.jobs.places.shape)
+    pickups, dropoffs = stops[:, 0].copy(), stops[:, -1].copy()
     geometry, in_metric = (points, bend, matrix), used[order[is_new]]
     return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, int(place[-1]))
 

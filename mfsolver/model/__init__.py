@@ -3,11 +3,14 @@
 from mfsolver.model.fleet import OPEN, Fleet
 from mfsolver.model.instance import Instance, Objective
 from mfsolver.model.jobs import Deliveries, Jobs, Shipments, Unserved
-from mfsolver.model.metric import GreatCircle, Matrix, Metric, Plane
+from mfsolver.model.metric import Coordinates, GreatCircle, Matrix, Metric, Plane, Tsplib
+from mfsolver.model.rounding import Rounding
+from mfsolver.model.rules import Rules
 from mfsolver.model.solution import Solution
 
 __all__ = [
     "OPEN",
+    "Coordinates",
     "Deliveries",
     "Fleet",
     "GreatCircle",
@@ -17,7 +20,10 @@ __all__ = [
     "Metric",
     "Objective",
     "Plane",
+    "Rounding",
+    "Rules",
     "Shipments",
     "Solution",
+    "Tsplib",
     "Unserved",
 ]

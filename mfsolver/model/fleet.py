@@ -1,6 +1,6 @@
 """The vehicles, as columns with one row per vehicle type."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -77,6 +77,8 @@ class Fleet:
             fixed_cost=arrays.floats("fixed_cost", fixed_cost, shape, minimum=0),
             distance_cost=arrays.floats("distance_cost", distance_cost, shape, minimum=0),
         )
+        remedy = "leave it unlimited instead"
+        arrays.require(np.isinf(self.count) | (self.count < 1e12), "count", self.count, remedy)
         remedy = "a shift cannot end before it starts"
         arrays.require(self.earliest <= self.latest, "latest", self.latest, remedy)
 
@@ -84,6 +86,24 @@ class Fleet:
     def num_types(self) -> int:
         return len(self.start)
 
+    def take(self, rows: Ints) -> "Fleet":
+        return Fleet(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def usable(self, num_jobs: int) -> Ints:
         """The count of each type, with one vehicle per job standing in for no limit."""
         return np.where(np.isinf(self.count), num_jobs, self.count).astype(np.int64)
+
+    def numbers(self, types: Ints) -> Ints:
+        """A vehicle for each route, counted from 1 through the rows, or in turn if one is endless."""
+        order = np.argsort(types, kind="stable")
+        within = np.empty_like(order)
+        within[order] = np.arange(len(order)) - np.searchsorted(types[order], types[order])
+        if np.isinf(self.count).any():
+            return within * self.num_types + types + 1
+        return arrays.offsets_of(self.usable(0))[types] + within + 1
+
+    def types_of(self, numbers: Ints) -> Ints:
+        """The inverse of :meth:`numbers`. Numbers past the fleet count against its last row."""
+        if np.isinf(self.count).any():
+            return (numbers - 1) % self.num_types
+        return np.searchsorted(arrays.offsets_of(self.usable(0))[1:-1], numbers)

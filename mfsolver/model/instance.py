@@ -1,17 +1,20 @@
 """The one instance model that every reader builds and every backend takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mfsolver.errors import InputError, unknown_name
 from mfsolver.model import arrays, trips
+from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import Fleet
 from mfsolver.model.jobs import Jobs, Shipments, Unserved
-from mfsolver.model.metric import Coordinates, GreatCircle, Metric, Plane
+from mfsolver.model.metric import Coordinates, GreatCircle, Metric
+from mfsolver.model.rules import Rules
 
 
 class Objective(StrEnum):
@@ -78,6 +81,24 @@ class Instance:
     def __repr__(self) -> str:
         return f"<Instance {self.name!r}: {self.jobs!r}, {type(self.metric).__name__}>"
 
+    def travel_times(self, origins: Ints, destinations: Ints) -> Floats:
+        return (self.metric.durations or self.metric).pairs(origins, destinations) / self.speed
+
+    def under(self, rules: Rules) -> "Instance":
+        """This instance with other limits. On the globe, the rules' speed is in km an hour."""
+        speed = self.speed
+        if rules.speed is not None:
+            given = arrays.floats("speed", rules.speed, ())
+            arrays.require(given > 0, "speed", given, "it must be positive")
+            speed = float(given) / (60 if isinstance(self.metric, GreatCircle) else 1)
+        return replace(
+            self,
+            jobs=rules.on_jobs(self.jobs),
+            fleet=rules.on_fleet(self.fleet),
+            objective=cast(Objective, rules.objective or self.objective),
+            speed=speed,
+        )
+
     @classmethod
     def from_trips(
         cls,
@@ -87,11 +108,26 @@ class Instance:
         depots: ArrayLike | None = None,
         max_jobs: float | None = None,
         vehicles: int | None = None,
+        capacity: float | None = None,
+        open: bool = False,
+        objective: str | None = None,
+        speed: float | None = None,
+        pickup_service: float | None = None,
+        dropoff_service: float | None = None,
+        max_distance: float | None = None,
+        max_duration: float | None = None,
+        loads: ArrayLike = 1.0,
+        earliest: ArrayLike = -np.inf,
+        latest: ArrayLike = np.inf,
+        fleet: Fleet | None = None,
         metric: str | Metric = "plane",
+        rounding: str = "none",
         ids: ArrayLike | None = None,
         rows: ArrayLike | None = None,
     ) -> "Instance":
-        """Trips for vehicles that carry one job at a time and return to their depot.
+        """Trips, by default for vehicles that carry one at a time and return to their depot.
+
+        The keywords from ``max_jobs`` to ``max_duration`` are those of :func:`mfsolver.read`.
 
         Parameters
         ----------
@@ -99,28 +135,33 @@ class Instance:
             (jobs, 2) coordinates, or (jobs,) places of a given :class:`Metric`.
         depots
             Where vehicles start and end. By default the component-wise median of the pickups.
-        max_jobs
-            The most jobs in one route. By default 15, or as many as the fleet needs.
-        vehicles
-            The size of the fleet, spread evenly over the depots. Unlimited by default.
-        metric
+        loads
+            The room that each job takes, out of ``capacity``.
+        earliest, latest
+            The window for each pickup.
+        fleet
+            Vehicles that differ. Their ``start`` and ``end`` are positions in ``depots``.
+        metric, rounding
             ``"plane"`` for (x, y), ``"great_circle"`` for (lat, lon), or a :class:`Metric`.
         ids, rows
             See :class:`Jobs`.
         """
-        assumptions: list[str] = []
+        given = locals()
+        rules = Rules(**{field.name: given[field.name] for field in fields(Rules)})
+        notes: list[str] = []
         if isinstance(metric, Metric):
-            places, starts = trips.given_places(pickups, dropoffs, depots)
+            places, bases = trips.given_places(pickups, dropoffs, depots)
         else:
-            kinds: dict[str, type[Coordinates]] = {"plane": Plane, "great_circle": GreatCircle}
-            if metric not in kinds:
-                raise unknown_name("metric", metric, kinds)
-            metric, places, starts = trips.lay_out(
-                kinds[metric], pickups, dropoffs, depots, assumptions
+            metric, places, bases = trips.lay_out(
+                metric, rounding, pickups, dropoffs, depots, notes
             )
-        jobs = Shipments(places, ids=ids, rows=rows)
-        fleet = trips.fleet_at(starts, len(jobs), max_jobs, vehicles, assumptions)
-        instance = cls(metric, jobs, fleet, assumptions=assumptions)
+        windows = trips.pickup_windows(earliest, latest, len(places))
+        jobs = Shipments(places, loads, *windows, ids=ids, rows=rows)
+        instance = cls(metric, jobs, trips.fleet_at(bases, fleet)).under(rules)
+        if speed is None and isinstance(metric, GreatCircle):
+            trips.require_no_clock(instance.jobs, instance.fleet)
+        is_limited = max_jobs is not None or instance.objective is Objective.MAKESPAN
+        fleet = trips.with_defaults(instance.fleet, jobs, is_limited, notes)
         if isinstance(metric, Coordinates) and len(jobs):
-            trips.warn_of_strays(metric, jobs, np.asarray(starts))
-        return instance
+            trips.warn_of_strays(metric, jobs, bases)
+        return replace(instance, fleet=fleet, assumptions=notes)

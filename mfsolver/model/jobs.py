@@ -1,7 +1,7 @@
 """The work to be done: shipments between two places, or deliveries from the depot."""
 
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, fields
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -90,6 +90,10 @@ class Jobs:
     def __len__(self) -> int:
         return len(self.places)
 
+    def take(self, chosen: Ints) -> Self:
+        """The jobs with these rising indices."""
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
     def __repr__(self) -> str:
         return f"<{len(self):,} {type(self).__name__.lower()}>"
 
@@ -114,7 +118,8 @@ def _checked_ids(ids: ArrayLike, count: int) -> np.ndarray:
         names = array.tolist()
         whole = all(type(name) is int and abs(name) < 2**63 for name in names)
         array = np.array(names, np.int64) if whole else np.array(list(map(str, names)), object)
-    if len(set(array.tolist())) < count:
+    is_rising = array.dtype.kind in "iu" and (array[1:] > array[:-1]).all()
+    if not is_rising and len(set(array.tolist())) < count:
         values, times = np.unique(array, return_counts=True)
         raise InputError(f"ids holds {values[times.argmax()]} more than once; ids must be unique.")
     array.flags.writeable = False

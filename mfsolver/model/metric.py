@@ -1,23 +1,37 @@
 """Metrics own the places of an instance and the distances between them."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, UnsupportedError
+from mfsolver.errors import InputError, UnsupportedError, unknown_name
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.rounding import Rounding
 
 EARTH_RADIUS_KM = 6371.0088
 MAX_BLOCK_BYTES = 2 * 2**30
 
 
 class Metric(ABC):
-    """Distances between places, which are numbered from 0."""
+    """Distances between places, which are numbered from 0.
+
+    Attributes
+    ----------
+    durations
+        Travel times at a speed of 1, where they are not the distances.
+    """
 
     unit: str | None = None
+    rounding = Rounding()
+    durations: "Metric | None" = None
+
+    @property
+    def has_no_shortcuts(self) -> bool:
+        """Whether the triangle inequality is known to hold."""
+        return False
 
     @property
     @abstractmethod
@@ -45,14 +59,23 @@ class Metric(ABC):
         """The columns that stand for ``places`` in a table."""
         return {"node": places}
 
+    def positions(self, places: Ints) -> Floats | None:
+        """(places, 2) coordinates to draw by, across and up, if there are any."""
+        return None
+
+    def arguments(self) -> dict[str, Any]:
+        """What the constructor needs to build this metric again."""
+        raise UnsupportedError(f"A {type(self).__name__} cannot be written to a file.")
+
 
 class Coordinates(Metric):
     """A metric whose places are the rows of an (n, 2) array."""
 
     axes: ClassVar[tuple[str, str]]
 
-    def __init__(self, points: ArrayLike) -> None:
+    def __init__(self, points: ArrayLike, rounding: str | Rounding = "none") -> None:
         self.points = self.checked("points", points)
+        self.rounding = Rounding.of(rounding)
 
     @classmethod
     def checked(cls, name: str, points: ArrayLike) -> Floats:
@@ -62,6 +85,16 @@ class Coordinates(Metric):
     @property
     def num_places(self) -> int:
         return len(self.points)
+
+    @property
+    def has_no_shortcuts(self) -> bool:
+        return self.rounding.mode in ("none", "ceil")
+
+    def positions(self, places: Ints) -> Floats:
+        return self.points[places, :: -1 if self.axes[0] == "lat" else 1]
+
+    def arguments(self) -> dict[str, Any]:
+        return {"points": self.points, "rounding": self.rounding}
 
     def describe(self, places: Ints) -> dict[str, np.ndarray]:
         return {axis: self.points[places, column] for column, axis in enumerate(self.axes)}
@@ -74,7 +107,8 @@ class Plane(Coordinates):
 
     def pairs(self, origins: Ints, destinations: Ints) -> Floats:
         x, y = self.points.T
-        return np.sqrt((x[origins] - x[destinations]) ** 2 + (y[origins] - y[destinations]) ** 2)
+        squared = (x[origins] - x[destinations]) ** 2 + (y[origins] - y[destinations]) ** 2
+        return self.rounding(np.sqrt(squared))
 
 
 class GreatCircle(Coordinates):
@@ -97,20 +131,84 @@ class GreatCircle(Coordinates):
         across = np.sin(np.radians(lon[origins] - lon[destinations]) / 2) ** 2
         along = np.sin((lat_from - lat_to) / 2) ** 2
         haversine = along + np.cos(lat_from) * np.cos(lat_to) * across
-        return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
+        return self.rounding(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
+
+
+class Tsplib(Metric):
+    """TSPLIB's other distance functions (Reinelt, 1995), on points of two or three columns."""
+
+    FORMULAS = ("ATT", "GEO", "MAN_2D", "MAX_2D", "EUC_3D", "MAN_3D", "MAX_3D")
+
+    def __init__(self, points: ArrayLike, formula: str, rounding: str | Rounding) -> None:
+        if formula not in self.FORMULAS:
+            raise unknown_name("formula", formula, self.FORMULAS)
+        self.points = arrays.floats("points", points)
+        if self.points.shape[1:] != (width := 2 + formula.endswith("3D"),):
+            raise InputError(f"{formula} needs {width} coordinates for each node.")
+        self.formula, self.rounding = formula, Rounding.of(rounding)
+
+    @property
+    def num_places(self) -> int:
+        return len(self.points)
+
+    def pairs(self, origins: Ints, destinations: Ints) -> Floats:
+        here, there = self.points[origins], self.points[destinations]
+        if self.formula == "GEO":
+            # Degrees.minutes. The published optima depend on these very constants.
+            here, there = (3.141592 * (5 * p - 2 * np.trunc(p)) / 540 for p in (here, there))
+            (north, east), middle = np.moveaxis(np.cos(here - there), -1, 0), (here + there)[..., 0]
+            cosine = ((1 + east) * north - (1 - east) * np.cos(middle)) / 2
+            arc = 6378.388 * np.arccos(np.clip(cosine, -1, 1))
+            whole = self.rounding.name == "floor"
+            return np.where(origins == destinations, 0, self.rounding(arc + whole))
+        steps = np.abs(here - there)
+        if self.formula.startswith(("MAN", "MAX")):
+            return self.rounding(steps.sum(axis=-1) if "N" in self.formula else steps.max(axis=-1))
+        return self.rounding(
+            np.sqrt((steps**2).sum(axis=-1) / (10 if self.formula == "ATT" else 1))
+        )
+
+    def describe(self, places: Ints) -> dict[str, np.ndarray]:
+        return {"x": self.points[places, 0], "y": self.points[places, 1]}
+
+    def positions(self, places: Ints) -> Floats:
+        return self.points[places, 1::-1] if self.formula == "GEO" else self.points[places, :2]
+
+    def arguments(self) -> dict[str, Any]:
+        return {"points": self.points, "formula": self.formula, "rounding": self.rounding}
 
 
 class Matrix(Metric):
-    """Given distances, from row to column. They need not be symmetric."""
+    """Given distances, from row to column. They need not be symmetric.
 
-    def __init__(self, distances: ArrayLike, unit: str | None = None) -> None:
+    ``durations`` is a second matrix, of travel times. ``nodes`` names the places in tables, and
+    ``points`` puts them in pictures.
+    """
+
+    def __init__(
+        self,
+        distances: ArrayLike,
+        unit: str | None = None,
+        *,
+        durations: ArrayLike | None = None,
+        nodes: ArrayLike | None = None,
+        points: ArrayLike | None = None,
+        rounding: str | Rounding = "none",
+    ) -> None:
         table = arrays.floats("distances", distances, minimum=0)
         if table.ndim != 2 or table.shape[0] != table.shape[1]:
             raise InputError(f"distances has shape {table.shape}; expected a square matrix.")
         diagonal = table.diagonal()
         arrays.require(diagonal == 0, "The diagonal of distances", diagonal, "set it to 0")
-        self._distances = table
-        self.unit = unit
+        self.unit, self.rounding = unit, Rounding.of(rounding)
+        self._distances = self.rounding(table)
+        if durations is not None:
+            self.durations = Matrix(arrays.floats("durations", durations, table.shape, minimum=0))
+        count = len(table)
+        self._nodes = (
+            np.arange(count) if nodes is None else arrays.indices("nodes", nodes, (count,))
+        )
+        self._points = None if points is None else arrays.floats("points", points, (count, 2))
 
     @property
     def num_places(self) -> int:
@@ -118,3 +216,18 @@ class Matrix(Metric):
 
     def pairs(self, origins: Ints, destinations: Ints) -> Floats:
         return self._distances[origins, destinations]
+
+    def describe(self, places: Ints) -> dict[str, np.ndarray]:
+        return {"node": self._nodes[places]}
+
+    def positions(self, places: Ints) -> Floats | None:
+        return None if self._points is None else self._points[places]
+
+    def arguments(self) -> dict[str, Any]:
+        return {
+            "distances": self._distances,
+            "unit": self.unit,
+            "durations": self.durations and self.durations.arguments()["distances"],
+            "nodes": self._nodes,
+            "points": self._points,
+        }

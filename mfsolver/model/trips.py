@@ -2,16 +2,17 @@
 
 import math
 import warnings
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, InputWarning, unknown_name
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
-from mfsolver.model.fleet import Fleet
+from mfsolver.model.fleet import OPEN, Fleet
 from mfsolver.model.jobs import Jobs
-from mfsolver.model.metric import Coordinates, GreatCircle
+from mfsolver.model.metric import Coordinates, GreatCircle, Plane
 
 DEFAULT_MAX_JOBS = 15
 STRAY_FACTOR = 10  # A stray is this many times further out than nearly all other places,
@@ -31,13 +32,18 @@ def given_places(
 
 
 def lay_out(
-    kind: type[Coordinates],
+    metric: str,
+    rounding: str,
     pickups: ArrayLike,
     dropoffs: ArrayLike,
     depots: ArrayLike | None,
     assumptions: list[str],
 ) -> tuple[Coordinates, Ints, Ints]:
     """A metric over the trips' coordinates, with the (jobs, 2) places and the depots in it."""
+    kinds: dict[str, type[Coordinates]] = {"plane": Plane, "great_circle": GreatCircle}
+    if metric not in kinds:
+        raise unknown_name("metric", metric, kinds)
+    kind = kinds[metric]
     origins, destinations = kind.checked("pickups", pickups), kind.checked("dropoffs", dropoffs)
     _require_pairs(origins, destinations)
     if depots is None:
@@ -46,29 +52,52 @@ def lay_out(
     bases = kind.checked("depots", np.atleast_2d(arrays.floats("depots", depots)))
     stops = np.hstack([origins, destinations]).reshape(-1, 2)
     places = len(bases) + np.arange(len(stops)).reshape(-1, 2)
-    return kind(np.vstack([bases, stops])), places, np.arange(len(bases))
+    return kind(np.vstack([bases, stops]), rounding), places, np.arange(len(bases))
 
 
-def fleet_at(
-    depots: Ints,
-    num_jobs: int,
-    max_jobs: float | None,
-    vehicles: int | None,
-    assumptions: list[str],
-) -> Fleet:
-    """Identical vehicles that carry one job at a time, spread evenly over the depots."""
-    count: ArrayLike = np.inf
-    needed = 0
-    if vehicles is None:
+def pickup_windows(earliest: ArrayLike, latest: ArrayLike, count: int) -> list[Floats]:
+    """The earliest and the latest time of both stops. Drop-offs are free."""
+    windows = []
+    for name, times, free in (("earliest", earliest, -np.inf), ("latest", latest, np.inf)):
+        pair = np.broadcast_arrays(arrays.floats(name, times, finite=False), free)
+        windows.append(np.stack(pair, axis=-1))
+        if windows[-1].shape[:-1] not in ((), (count,)):
+            raise InputError(f"{name} has shape {pair[0].shape}; expected ({count},).")
+    return windows
+
+
+def fleet_at(depots: Ints, fleet: Fleet | None) -> Fleet:
+    """The user's fleet with places for its depot numbers, or else endless identical vehicles."""
+    if fleet is None:
+        return Fleet(start=depots)
+    for name, used in (("start", fleet.start), ("end", fleet.end)):
+        arrays.require(used < len(depots), name, used, f"there are only {len(depots)} depots")
+    end = np.where(fleet.end == OPEN, OPEN, depots[fleet.end])
+    return replace(fleet, start=depots[fleet.start], end=end)
+
+
+def with_defaults(fleet: Fleet, jobs: Jobs, is_limited: bool, assumptions: list[str]) -> Fleet:
+    """Limits the jobs per route if nothing else ends one: the cheapest plan would be one route."""
+    size = fleet.count.sum()
+    if np.isinf(size):
         assumptions.append("The fleet is unlimited (set --vehicles).")
-    elif np.isfinite(size := arrays.counts("vehicles", vehicles, (), minimum=1)):
-        count = np.ceil((size - np.arange(len(depots))) / max(len(depots), 1))
-        needed = math.ceil(num_jobs / size)
-    if max_jobs is None:
-        # With no limit at all, the cheapest plan is one endless route.
-        max_jobs = max(DEFAULT_MAX_JOBS, needed)
-        assumptions.append(f"A route has at most {max_jobs} jobs (set --max-jobs).")
-    return Fleet(start=depots, count=count, max_jobs=max_jobs)
+    limits = (fleet.max_jobs, fleet.max_distance, fleet.max_duration, fleet.latest, jobs.latest)
+    if is_limited or any(np.isfinite(limit).any() for limit in limits):
+        return fleet
+    max_jobs = max(DEFAULT_MAX_JOBS, math.ceil(len(jobs) / max(size, 1)))
+    assumptions.append(f"A route has at most {max_jobs} jobs (set --max-jobs).")
+    return replace(fleet, max_jobs=max_jobs)
+
+
+def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:
+    """For trips in degrees without a speed, where minutes cannot be set against kilometres."""
+    remedy = "With latitudes and longitudes that needs a speed: give --speed in km/h."
+    for job in np.flatnonzero(np.isfinite(jobs.earliest[:, 0]) | np.isfinite(jobs.latest[:, 0]))[
+        :1
+    ]:
+        raise InputError(f"The job in row {jobs.rows[job] + 1} has a pickup time. {remedy}")
+    if np.isfinite([fleet.max_duration, fleet.earliest, fleet.latest]).any():
+        raise InputError(f"The routes have a time limit. {remedy}")
 
 
 def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:

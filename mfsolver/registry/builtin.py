@@ -2,7 +2,7 @@
 
 from mfsolver import backends
 from mfsolver.hookspecs import hookimpl
-from mfsolver.io import Reader, read_trips
+from mfsolver.io import READERS, Reader
 from mfsolver.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
 
 
@@ -13,7 +13,7 @@ def mfsolver_backends() -> dict[str, backends.Backend]:
 
 @hookimpl
 def mfsolver_readers() -> dict[str, Reader]:
-    return {"trips": read_trips}
+    return READERS
 
 
 @hookimpl

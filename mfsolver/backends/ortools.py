@@ -1,0 +1,32 @@
+"""The ``ortools`` backend."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from mfsolver.features import TIMED, Feature, features
+from mfsolver.model import Instance, Solution
+from mfsolver.peers.nodes import why_too_large
+from mfsolver.run import Run
+
+_BYTES_PER_PAIR = 72  # It takes each matrix as lists of Python's integers.
+
+
+@dataclass(frozen=True)
+class Ortools:
+    """OR-Tools' routing solver, with guided local search."""
+
+    name: ClassVar[str] = "ortools"
+    features: ClassVar[frozenset[Feature]] = frozenset(Feature)
+
+    def why_not(self, instance: Instance) -> str | None:
+        return why_too_large(instance, _BYTES_PER_PAIR + 24 * bool(features(instance) & TIMED))
+
+    def solve(self, instance: Instance, run: Run) -> Solution | None:
+        from mfsolver.peers.ortools_search import search
+
+        return search(instance, None, run)
+
+    def improve(self, instance: Instance, solution: Solution, run: Run) -> Solution | None:
+        from mfsolver.peers.ortools_search import search
+
+        return search(instance, solution, run)

@@ -1,0 +1,32 @@
+"""The node numbers by which VRPLIB files, ``.sol`` files and OR-Tools name depots and stops."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfsolver.model import OPEN, Instance
+from mfsolver.model.arrays import Ints
+
+
+class Numbering(NamedTuple):
+    """Nodes count from 0.
+
+    They are the metric's own places if no two stops or depots share one, as in a VRPLIB file.
+    Otherwise the depots come first, and then the stops.
+    """
+
+    places: Ints
+    of_stop: Ints
+
+    @classmethod
+    def of(cls, instance: Instance) -> "Numbering":
+        stops, depots = instance.jobs.places.ravel(), depot_places(instance)
+        places = np.append(depots, stops)
+        if np.bincount(places).max() == 1:
+            return cls(np.arange(instance.metric.num_places), stops)
+        return cls(places, len(depots) + np.arange(len(stops)))
+
+
+def depot_places(instance: Instance) -> Ints:
+    used = np.union1d(instance.fleet.start, instance.fleet.end)
+    return used[used != OPEN]

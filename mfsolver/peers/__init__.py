@@ -1,0 +1,1 @@
+"""PyVRP and OR-Tools: the integer model that both get, and the searches that drive them."""

@@ -1,0 +1,187 @@
+"""An instance as whole numbers on matrices.
+
+Each scale is a power of ten, so round figures stay exact. The rest is rounded against the plan:
+whatever is feasible here is feasible in the instance.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mfsolver.features import TIMED, Feature, features
+from mfsolver.io.numbering import depot_places
+from mfsolver.model import OPEN, Instance, Objective, Solution
+from mfsolver.model.arrays import Floats, Ints
+from mfsolver.reductions import Tasks
+
+MEMORY_BUDGET = 4 * 2**30
+ENDLESS = 2**44  # The most that PyVRP handles safely.
+_RESOLUTION = 1e7  # The longest leg and the largest load become at most this.
+
+
+def nodes_per_job(instance: Instance) -> int:
+    """1 if each job can be one node, which is by far the better model, or else 2."""
+    jobs = instance.jobs
+    fits_all = jobs.load.max(initial=0) <= instance.fleet.capacity.min()
+    return 1 if fits_all and Feature.SHARED_LOADS not in features(instance) else jobs.stops_per_job
+
+
+def num_nodes(instance: Instance) -> int:
+    return len(depot_places(instance)) + 1 + nodes_per_job(instance) * instance.num_jobs
+
+
+def why_too_large(instance: Instance, bytes_per_pair: int) -> str | None:
+    size = num_nodes(instance)
+    if (needed := bytes_per_pair * size**2) <= MEMORY_BUDGET:
+        return None
+    return (
+        f"would need about {needed / 2**30:,.1f} GB for matrices of {size:,} nodes, and the budget "
+        f"is {MEMORY_BUDGET >> 30} GB. Use auto or hybrid, which need no such matrix"
+    )
+
+
+@dataclass(frozen=True)
+class Vehicles:
+    """The fleet's columns. ``start`` and ``end`` are nodes."""
+
+    start: Ints
+    end: Ints
+    count: Ints
+    capacity: Ints
+    max_jobs: Ints
+    max_distance: Ints
+    max_duration: Ints
+    earliest: Ints
+    latest: Ints
+    fixed_cost: Ints
+    distance_cost: Ints
+
+
+class Nodes:
+    """The depots, then one that open routes end at for free, then each job's nodes.
+
+    Attributes
+    ----------
+    distances, durations
+        Between nodes. ``durations`` is ``None`` if time plays no part.
+    earliest, latest, service
+        For each node after the depots.
+    loads
+        For each job, or ``None`` if capacity plays no part.
+    """
+
+    def __init__(self, instance: Instance) -> None:
+        jobs, fleet, present = instance.jobs, instance.fleet, features(instance)
+        self.instance, self.per_job = instance, nodes_per_job(instance)
+        depots = depot_places(instance)
+        self.num_depots = len(depots) + 1
+        tasks = Tasks.of(instance) if self.per_job == 1 else _stops_as_tasks(instance)
+        self._tails = np.concatenate([depots, depots[:1], tasks.last])
+        self._heads = np.concatenate([depots, depots[:1], tasks.first])
+        self.size = len(self._tails)
+
+        distances = self._matrix(instance.metric.block(self._tails, self._heads))
+        times = self._times(tasks, distances) if present & TIMED else self._no_times()
+        # Loaded distance matters only against a limit or a price. It blurs what is near what.
+        if Feature.MAX_DISTANCE in present or np.ptp(fleet.distance_cost):
+            distances[:, self.num_depots :] += tasks.length
+            np.fill_diagonal(distances, 0)
+        scale = _scale(distances.max())
+        self.distances = _up(distances, scale)
+
+        is_carried = self.per_job == jobs.stops_per_job and np.isfinite(fleet.capacity).any()
+        load_scale = _scale(jobs.load.max(initial=0) * 10)
+        self.loads = _up(jobs.load, load_scale) if is_carried else None
+        self.vehicles = Vehicles(
+            start=np.searchsorted(depots, fleet.start),
+            end=np.where(fleet.end == OPEN, len(depots), np.searchsorted(depots, fleet.end)),
+            count=np.minimum(fleet.count, len(jobs)).astype(np.int64),
+            capacity=_down(fleet.capacity, load_scale),
+            max_jobs=np.minimum(fleet.max_jobs, len(jobs)).astype(np.int64),
+            max_distance=_down(fleet.max_distance, scale),
+            **times,
+            **self._costs(scale),
+        )
+
+    def routes(self, solution: Solution) -> list[Ints]:
+        """Each route's nodes, counted from the first after the depots."""
+        nodes, offsets = solution.stops, solution.offsets
+        if self.per_job == 1:
+            nodes, offsets = solution.to_jobs(self.instance)
+        return np.split(nodes, offsets[1:-1]) if len(nodes) else []
+
+    def solution(self, routes: list[list[int]], types: list[int]) -> Solution:
+        """The inverse of :meth:`routes`."""
+        nodes = np.array([node for route in routes for node in route], np.int64)
+        offsets = np.cumsum([0, *map(len, routes)])
+        if self.per_job == 1:
+            return Solution.from_jobs(self.instance, nodes, offsets, types)
+        return Solution(nodes, offsets, types)
+
+    def _matrix(self, table: Floats) -> Floats:
+        table[:, self.num_depots - 1] = table[: self.num_depots, : self.num_depots] = 0
+        np.fill_diagonal(table, 0)
+        return table
+
+    def _no_times(self) -> dict[str, Ints]:
+        count, types = self.size - self.num_depots, self.instance.fleet.num_types
+        self.durations: Ints | None = None
+        self.earliest = self.service = np.zeros(count, np.int64)
+        self.latest, endless = np.full(count, ENDLESS), np.full(types, ENDLESS)
+        return {"max_duration": endless, "earliest": 0 * endless, "latest": endless}
+
+    def _times(self, tasks: Tasks, distances: Floats) -> dict[str, Ints]:
+        instance, fleet = self.instance, self.instance.fleet
+        if instance.metric.durations:
+            distances = self._matrix(instance.metric.durations.block(self._tails, self._heads))
+        step = distances.max() / instance.speed + tasks.duration.max(initial=0)
+        given = np.concatenate([tasks.earliest, tasks.latest, fleet.earliest, fleet.latest])
+        given = given[np.isfinite(given)]
+        origin = 0.0
+        if len(given):  # A vehicle with no shift may have to leave long before the first window.
+            origin = given.min() - np.isinf(fleet.earliest).any() * step * self.size
+        horizon = given.max(initial=origin) - origin + step * self.size
+        scale = min(_scale(step), _scale(horizon * _RESOLUTION / (ENDLESS / 4)))
+        origin = math.floor(origin * scale) / scale
+        self.durations = _up(distances, scale / instance.speed)
+        self.latest = _down(tasks.latest - origin, scale)
+        ready = _up(np.maximum(tasks.earliest - origin, 0), scale)
+        # A window may hold no whole number. Its stop then begins early and lasts longer.
+        self.earliest = np.minimum(ready, self.latest)
+        self.service = _up(tasks.duration, scale) + ready - self.earliest
+        shift_start = _up(np.maximum(fleet.earliest - origin, 0), scale)
+        return {
+            "max_duration": _down(fleet.max_duration, scale),
+            "earliest": shift_start,
+            "latest": np.maximum(_down(fleet.latest - origin, scale), shift_start),
+        }
+
+    def _costs(self, scale: float) -> dict[str, Ints]:
+        fleet = self.instance.fleet
+        unit = (fleet.distance_cost.max() or 1) / (1000 if np.ptp(fleet.distance_cost) else 1)
+        per_distance = np.rint(fleet.distance_cost / unit).astype(np.int64)
+        fixed = np.minimum(fleet.fixed_cost * scale / unit, ENDLESS / self.size)
+        if self.instance.objective is Objective.VEHICLES:
+            fixed = fixed + 20 * (fixed.max() + self.distances.max() * per_distance.max())
+        return {"fixed_cost": np.rint(fixed).astype(np.int64), "distance_cost": per_distance}
+
+
+def _stops_as_tasks(instance: Instance) -> Tasks:
+    jobs = instance.jobs
+    places, times = jobs.places.ravel(), (jobs.service, jobs.earliest, jobs.latest)
+    return Tasks(places, places, np.zeros(len(places)), *(column.ravel() for column in times))
+
+
+def _scale(largest: float) -> float:
+    return 10.0 ** math.floor(math.log10(_RESOLUTION / largest)) if largest > 0 else 1.0
+
+
+# The margins keep 0.3 × 10 from becoming 4, and stay far inside the evaluator's tolerance.
+def _up(values: Floats, scale: float) -> Ints:
+    scaled = values * (scale * (1 - 1e-13))
+    return np.ceil(scaled, out=scaled).astype(np.int64)
+
+
+def _down(values: Floats, scale: float) -> Ints:
+    return np.floor(np.clip(values * (scale * (1 + 1e-13)), 0, ENDLESS)).astype(np.int64)

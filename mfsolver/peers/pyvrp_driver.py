@@ -1,0 +1,183 @@
+"""Spends a run on PyVRP: one search on each core for a small instance, groups for a large one."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from mfsolver import clock
+from mfsolver.model import Instance, Objective, Solution
+from mfsolver.peers import groups
+from mfsolver.peers.nodes import nodes_per_job
+from mfsolver.peers.pyvrp_model import PyvrpModel
+from mfsolver.peers.pyvrp_search import Search
+from mfsolver.run import PROGRESS_INTERVAL, Run
+
+T = TypeVar("T")
+
+GROUP_JOBS = int(os.environ.get("GJ", 200))
+_HEAT = float(os.environ.get("HEAT", 1.0))
+_SECONDS_PER_ITERATION = 5e-4  # Rough. It only chooses the temperature and the number of waves.
+_FLEET_SHARE = 0.4  # Of the budget, for taking routes away when vehicles come first.
+
+
+def search(instance: Instance, start: Solution | None, run: Run) -> None:
+    """Offers the run what PyVRP makes of ``start``, which may use too many vehicles."""
+    with ThreadPoolExecutor(run.threads) as pool:
+        driver = _Driver(instance, run, pool)
+        try:
+            if (
+                start is not None
+                and instance.num_jobs > groups.GROUPS_FROM
+                and not os.environ.get("WHOLE")
+            ):
+                driver.in_groups(start)
+            else:
+                driver.whole(start)
+        except BaseException:
+            run.stopped = True  # Or the pool would wait for the workers' whole budget.
+            raise
+
+
+class _Driver:
+    def __init__(self, instance: Instance, run: Run, pool: ThreadPoolExecutor) -> None:
+        self.instance, self.run, self.pool = instance, run, pool
+        # Without a time limit the split must not depend on the machine, or the plan would.
+        self.lanes = run.threads if run.is_timed else 2
+        size = instance.num_jobs
+        self.iterations = run.effort * min(100 * size, 6000 + 8 * size, 2 * size + 60_000)
+        self.iterations /= nodes_per_job(instance) ** 2
+        if run.is_timed:
+            self.iterations = run.remaining / _SECONDS_PER_ITERATION
+
+    def whole(self, start: Solution | None) -> None:
+        if start is not None and self._is_over_fleet(start):
+            start = _fullest_routes(start, self.instance.fleet.count)
+        model, seeds = PyvrpModel(self.instance), self._seeds(self.lanes)
+        searches: dict[int, Search] = {}
+
+        def plans() -> list[Solution]:
+            found = [(one.model, one.best) for _, one in sorted(searches.items())]
+            return [model.from_peer(best) for model, best in found if best]
+
+        def lane(index: int) -> None:
+            searches[index] = Search(model, start, seeds[index])
+            if self.instance.objective is Objective.VEHICLES:
+                for fewer in self._with_fewer_vehicles(searches[index], seeds[index]):
+                    searches[index] = fewer
+            searches[index].anneal(self._heat(self.lanes), self._budget(self.iterations, 1))
+
+        self._wait([self.pool.submit(lane, index) for index in range(self.lanes)], plans)
+        for plan in plans():
+            self.run.offer(plan)
+
+    def in_groups(self, plan: Solution) -> None:
+        from mfsolver.kernels.space import Space
+
+        instance, run, space = self.instance, self.run, Space.of(self.instance)
+        chart = (space.chart[space.pickups] + space.chart[space.dropoffs]) / 2
+        per_job = self.iterations * self.lanes / instance.num_jobs
+        num_waves = int(np.clip(float(os.environ.get("W", 1.5)) * per_job**0.5, 1, 200))
+        for wave in range(num_waves):
+            if run.should_stop(wave / num_waves):
+                return
+            by_stretch = groups.has_free_stretches(instance, plan, GROUP_JOBS)
+            if by_stretch:
+                parts = groups.stretches(instance, plan, GROUP_JOBS, run.rng)
+            else:
+                parts = groups.split(instance, plan, chart, GROUP_JOBS, run.rng)
+            with run.sharing_time(1 / (num_waves - wave)):
+                results = self._wave(parts, per_job / num_waves, wave / num_waves)
+            better = groups.joined(results)
+            plan = (
+                Solution(better.stops, plan.offsets, plan.vehicle_types) if by_stretch else better
+            )
+            run.offer(plan)
+
+    def _wave(self, parts: list[groups.Group], per_job: float, age: float) -> list[Solution]:
+        seeds, heat = (
+            self._seeds(len(parts)),
+            self._heat(1) * float(os.environ.get("AGE", 0.3)) ** age,
+        )
+        order = sorted(range(len(parts)), key=lambda index: -len(parts[index].jobs))
+        left = np.cumsum([len(parts[index].jobs) for index in order][::-1])[::-1]
+
+        def improve(turn: int) -> Solution:
+            group = parts[order[turn]]
+            if self.run.should_stop() or len(group.start.stops) > groups.MAX_STOPS:
+                return group.lifted(group.start)
+            turns_left = math.ceil((len(parts) - turn) / self.lanes)
+            share = 1 if turns_left == 1 else len(group.jobs) * self.lanes / left[turn]
+            budget = self._budget(per_job * len(group.jobs), min(share, 1))
+            one = Search(PyvrpModel(group.instance), group.start, seeds[turn])
+            one.anneal(heat, budget)
+            return group.lifted(one.model.from_peer(one.best) if one.best else group.start)
+
+        results = self._wait([self.pool.submit(improve, turn) for turn in range(len(parts))])
+        return [results[turn] for turn in np.argsort(order)]
+
+    def _with_fewer_vehicles(self, one: Search, seed: int) -> Iterator[Search]:
+        """Local search rarely empties a route, so the shortest is taken away while that works."""
+        budget, used = self._budget(_FLEET_SHARE * self.iterations, _FLEET_SHARE), 0
+
+        def until_feasible(trial: Search) -> None:
+            def progress(done: int) -> float:
+                nonlocal used
+                used += 1
+                return 1 if (trial.best and done > 50) or budget(used) >= 1 else 0
+
+            trial.anneal(_HEAT, progress)
+
+        until_feasible(one)
+        while one.best and one.best.num_routes() > 1 and budget(used) < 1:
+            plan = one.model.from_peer(one.best)
+            count = np.bincount(plan.vehicle_types, minlength=self.instance.fleet.num_types)
+            count[plan.vehicle_types[np.diff(plan.offsets).argmin()]] -= 1
+            fewer = replace(self.instance, fleet=replace(self.instance.fleet, count=count))
+            trial = Search(PyvrpModel(fewer), _fullest_routes(plan, count), seed)
+            until_feasible(trial)
+            if trial.best:
+                yield (one := trial)
+
+    def _heat(self, repeats: int) -> float:
+        """The fewer iterations each job gets, the less disorder can be repaired."""
+        per_job = self.iterations * self.lanes / repeats / self.instance.num_jobs
+        return _HEAT * min(per_job / 100, 1) ** 0.5
+
+    def _budget(self, iterations: float, share: float) -> Callable[[int], float]:
+        """How much is used of ``share`` of the time left now, or else of the iterations."""
+        run, started = self.run, clock.now()
+        seconds = max(share * run.remaining, 1e-9)
+        if run.is_timed:
+            return lambda _: 1 if run.stopped else (clock.now() - started) / seconds
+        return lambda done: 1 if run.stopped else done / iterations
+
+    def _wait(self, futures: list["Future[T]"], plans: Callable[[], list] = list) -> list[T]:
+        while wait(futures, PROGRESS_INTERVAL).not_done:
+            self.run.show(plans)
+            self.run.should_stop()
+        return [future.result() for future in futures]
+
+    def _seeds(self, count: int) -> list[int]:
+        return self.run.rng.integers(2**32, size=count).tolist()
+
+    def _is_over_fleet(self, plan: Solution) -> bool:
+        fleet = self.instance.fleet
+        return bool(
+            (np.bincount(plan.vehicle_types, minlength=fleet.num_types) > fleet.count).any()
+        )
+
+
+def _fullest_routes(plan: Solution, counts: np.ndarray) -> Solution:
+    """As many routes as there are vehicles. PyVRP inserts the jobs that this leaves out."""
+    lengths = np.diff(plan.offsets)
+    order = np.lexsort([-lengths, plan.vehicle_types])
+    types = plan.vehicle_types[order]
+    kept = np.zeros(len(order), bool)
+    kept[order] = np.arange(len(order)) - np.searchsorted(types, types) < counts[types]
+    offsets = np.append(0, np.cumsum(lengths * kept))
+    return Solution(plan.stops[np.repeat(kept, lengths)], offsets, plan.vehicle_types)
