@@ -4,10 +4,13 @@ from mfsolver import clock as _clock  # noqa: F401  First, so that it sees the i
 from mfsolver.backends import (
     Anneal,
     Backend,
+    Exact,
     FiniteTunedMeanField,
     Greedy,
     Hybrid,
     LearnedMeanField,
+    Madqn,
+    Matac,
     MeanField,
     Ortools,
     Pyvrp,
@@ -15,6 +18,7 @@ from mfsolver.backends import (
     Search,
     TunedMeanField,
 )
+from mfsolver.batch import Outcome, solve_many
 from mfsolver.errors import (
     InputError,
     InputWarning,
@@ -28,7 +32,7 @@ from mfsolver.evaluation import Evaluation, Violation, evaluate
 from mfsolver.features import Feature
 from mfsolver.generators import generate
 from mfsolver.hookspecs import hookimpl
-from mfsolver.io import ReadOptions, read_solution, write_instance
+from mfsolver.io import ReadOptions, read_roads, read_solution, write_instance
 from mfsolver.meanfield.clustering import Sites
 from mfsolver.meanfield.control import LinearProgram
 from mfsolver.meanfield.model import CellModel, Controller, FlowPlan
@@ -48,9 +52,11 @@ from mfsolver.model import (
     Unserved,
 )
 from mfsolver.peers.exports import to_pyvrp
+from mfsolver.peers.nodes import IntegerModel
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
 from mfsolver.result import Result, Status
+from mfsolver.roadgraph.planning import Dispatcher
 from mfsolver.run import Progress, Run, Stage
 from mfsolver.solving import solve
 from mfsolver.training import train
@@ -63,7 +69,9 @@ __all__ = [
     "CellModel",
     "Controller",
     "Deliveries",
+    "Dispatcher",
     "Evaluation",
+    "Exact",
     "Feature",
     "FiniteTunedMeanField",
     "Fleet",
@@ -74,14 +82,18 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Instance",
+    "IntegerModel",
     "LearnedMeanField",
     "LinearProgram",
+    "Madqn",
+    "Matac",
     "Matrix",
     "MeanField",
     "Metric",
     "MfsolverError",
     "Objective",
     "Ortools",
+    "Outcome",
     "OutputError",
     "Plane",
     "PluginError",
@@ -110,8 +122,10 @@ __all__ = [
     "generate",
     "hookimpl",
     "read",
+    "read_roads",
     "read_solution",
     "solve",
+    "solve_many",
     "to_pyvrp",
     "train",
     "write_instance",

@@ -5,12 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mfsolver.features import Feature
-from mfsolver.model import Instance, Solution, arrays
+from mfsolver.features import TIMED, Feature, features
+from mfsolver.model import Coordinates, Instance, Solution, arrays
 from mfsolver.model.arrays import Floats, Ints
 
 LINK_FEATURES = frozenset({Feature.SHIPMENTS, Feature.MAX_JOBS, Feature.LIMITED_FLEET})
 """With no other feature, only the empty links between jobs are left to choose."""
+
+FLEET_FEATURES = frozenset(Feature) - {
+    *(Feature.DELIVERIES, Feature.SHARED_LOADS, Feature.TRAVEL_TIMES, Feature.MAKESPAN)
+}
+"""With these, too, but each link is also subject to the limits of the route that it is in."""
+
+
+def why_not_links(instance: Instance) -> str | None:
+    """What keeps an instance with :data:`FLEET_FEATURES` from being a choice of links."""
+    if (
+        instance.jobs.load.max(initial=0)
+        > instance.fleet.capacity.min()
+        < instance.fleet.capacity.max()
+    ):
+        return "needs every job to fit every vehicle; use pyvrp"
+    is_rounded = instance.metric.rounding.mode != "none" and isinstance(
+        instance.metric, Coordinates
+    )
+    if is_rounded and features(instance) & (TIMED | {Feature.MAX_DISTANCE}):
+        return "cannot keep limits on rounded distances; use pyvrp, or --rounding none"
+    return None
 
 
 class Routes(NamedTuple):
@@ -18,10 +39,14 @@ class Routes(NamedTuple):
 
     jobs: Ints
     offsets: Ints
+    types: Ints | int = 0  # A row past the fleet's last marks jobs that are not served.
 
     @classmethod
     def of(cls, instance: Instance, solution: Solution) -> "Routes":
-        return cls(*solution.to_jobs(instance))
+        return cls(*solution.to_jobs(instance), solution.vehicle_types)
+
+    def rows(self) -> Ints:
+        return np.broadcast_to(self.types, len(self.offsets) - 1)
 
     @classmethod
     def grouped(cls, route_of_job: Ints, order: Ints) -> "Routes":
@@ -30,7 +55,9 @@ class Routes(NamedTuple):
         return cls(jobs, arrays.offsets_of(np.bincount(route_of_job)))
 
     def solution(self, instance: Instance) -> Solution:
-        return Solution.from_jobs(instance, self.jobs, self.offsets)
+        sizes, is_real = np.diff(self.offsets), self.rows() < instance.fleet.num_types
+        jobs, offsets = self.jobs[np.repeat(is_real, sizes)], arrays.offsets_of(sizes[is_real])
+        return Solution.from_jobs(instance, jobs, offsets, self.rows()[is_real])
 
 
 class Tasks(NamedTuple):
@@ -55,6 +82,7 @@ class Tasks(NamedTuple):
         travel = length / instance.speed
         if instance.metric.durations:
             travel = instance.travel_times(first, last)
+        travel = np.minimum(travel, 1e200)  # Where no road leads, the length alone says so.
         lead = travel + jobs.service[:, :-1].sum(axis=1)  # From the first stop to the last.
         latest = np.minimum(jobs.latest[:, 0], jobs.latest[:, -1] - lead)
         ready = jobs.earliest[:, -1] - lead
@@ -68,7 +96,7 @@ class Tasks(NamedTuple):
 
 @dataclass(frozen=True)
 class RouteLimits:
-    """The limits of an instance with :data:`LINK_FEATURES`, as finite numbers."""
+    """Finite numbers that every plan of one job at a time keeps to."""
 
     max_jobs: int
     min_routes: int
@@ -77,5 +105,22 @@ class RouteLimits:
     @classmethod
     def of(cls, instance: Instance) -> "RouteLimits":
         num_jobs, fleet = instance.num_jobs, instance.fleet
-        max_jobs = int(min(fleet.max_jobs[0], num_jobs))
-        return cls(max_jobs, -(-num_jobs // max_jobs), int(min(fleet.count[0], num_jobs)))
+        max_jobs = int(min(fleet.max_jobs.max(), num_jobs))
+        needed = [num_jobs / max_jobs]
+        if features(instance) & (TIMED | {Feature.MAX_DISTANCE}):
+            tasks = Tasks.of(instance)
+            longest = np.minimum(fleet.max_duration, fleet.latest - fleet.earliest).max()
+            needed.append(tasks.length.sum() / (fleet.max_distance.max() or np.inf))
+            needed += [tasks.duration.sum() / (longest or np.inf), _most_at_once(tasks)]
+        fewest = int(min(np.ceil(max(needed) * (1 - 1e-9)), num_jobs))
+        return cls(max_jobs, fewest, int(min(fleet.count.sum(), num_jobs)))
+
+
+def _most_at_once(tasks: Tasks) -> int:
+    """A task is under way from its latest start to its earliest end, whatever the plan."""
+    ends = tasks.earliest + tasks.duration * (1 - 1e-9)
+    is_sure = tasks.latest < ends
+    starts, ends = np.sort(tasks.latest[is_sure]), np.sort(ends[is_sure])
+    return int(
+        (np.arange(1, len(starts) + 1) - np.searchsorted(ends, starts, "right")).max(initial=0)
+    )

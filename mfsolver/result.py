@@ -1,21 +1,29 @@
 """What ``solve`` returns."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
 
 from mfsolver.errors import MfsolverError
-from mfsolver.evaluation import Evaluation
+from mfsolver.evaluation import Evaluation, Itinerary
+from mfsolver.features import Feature, features
 from mfsolver.io import stop_table, write_plan
-from mfsolver.model import Instance, Solution, Unserved
+from mfsolver.io.geojson import driven_nodes
+from mfsolver.model import Instance, RoadGraph, Solution, Unserved
+from mfsolver.model.notebook import html_table
 from mfsolver.peers import exports
+from mfsolver.plot import Scene, plot_plan
 from mfsolver.run import Stage
 
 if TYPE_CHECKING:
     import pandas
     import pyvrp
+    from matplotlib.figure import Figure
 
 
 class Status(StrEnum):
@@ -37,7 +45,11 @@ class Result:
     choice
         Why ``auto`` chose that backend.
     lower_bound
-        No plan's cost is below this.
+        No plan's cost is below this. If vehicles come first, no plan's with as few of them.
+    min_vehicles
+        No plan for all the jobs has fewer vehicles.
+    history
+        The seconds at which each better plan was found, and its cost.
     interrupted
         Whether Ctrl-C ended the run early.
     """
@@ -48,11 +60,13 @@ class Result:
     solution: Solution | None = None
     evaluation: Evaluation | None = None
     lower_bound: float | None = None
+    min_vehicles: int | None = None
     stages: tuple[Stage, ...] = ()
     seconds: float = 0.0
     message: str | None = None
     interrupted: bool = False
     choice: str | None = None
+    history: tuple[tuple[float, float], ...] = ()
 
     @property
     def feasible(self) -> bool:
@@ -88,6 +102,9 @@ class Result:
     def empty_bound(self) -> float | None:
         """No plan's empty distance is below this."""
         if self.lower_bound is None or self.loaded_distance is None:
+            return None
+        other_costs = {Feature.SHARED_LOADS, Feature.VEHICLE_COSTS, Feature.MAKESPAN}
+        if features(self.instance) & other_costs:
             return None
         return max(self.lower_bound - self.loaded_distance, 0.0)
 
@@ -132,6 +149,7 @@ class Result:
             "unit": self.instance.metric.unit,
             "rounding": self.instance.metric.rounding.name,
             "num_vehicles": self.num_vehicles,
+            "min_vehicles": self.min_vehicles,
             "num_jobs": self.num_jobs,
             "unserved": [job._asdict() for job in self.unserved],
             "assumptions": self.assumptions,
@@ -146,6 +164,26 @@ class Result:
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the plan, all or nothing. The extension picks the format."""
         write_plan(path, self.instance, self._plan(), self.to_dict())
+
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, views: str | Sequence[str] | None = None
+    ) -> "Figure | None":
+        """Draws the plan, and saves it as .png, .svg, .pdf, or an interactive .html map.
+
+        ``views`` are any of ``routes``, ``vehicle``, ``flows``, ``empty``, ``progress`` and
+        ``timeline``. By default, those that can be read at this size. Returns matplotlib's figure.
+        """
+        title = f"{self.instance.name or 'Plan'}: {self._headline()}"
+        itinerary = Itinerary(self.instance, self._plan())
+        history = (*self.history, (self.seconds, self.cost or 0.0))
+        return plot_plan(Scene(title, itinerary, history, self.lower_bound), path, views)
+
+    def driven_nodes(self) -> list[list[Any]]:
+        """On a road graph, every node that each vehicle passes, in the order of :attr:`routes`."""
+        itinerary = Itinerary(self.instance, self._plan())
+        nodes, visits = driven_nodes(itinerary)
+        names = cast(RoadGraph, self.instance.metric).network.nodes[nodes]
+        return [part.tolist() for part in np.split(names, visits[itinerary.starts])[1:]]
 
     def to_pyvrp(self, data: "pyvrp.ProblemData | pyvrp.Model | None" = None) -> "pyvrp.Solution":
         """The plan for PyVRP's ``initial_solution``.
@@ -165,10 +203,18 @@ class Result:
     def __repr__(self) -> str:
         if self.evaluation is None:
             return f"<Result {self.status}: {self.message}>"
+        return f"<Result {self.status}: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        rows = self.to_dict() | {"unserved": len(self.unserved) or None, "assumptions": None}
+        rows["stages"] = ", ".join(stage.name for stage in self.stages)
+        return html_table(f"Result for {self.instance.name or 'an instance'}", rows)
+
+    def _headline(self) -> str:
         gap = "" if self.gap is None else f", gap {self.gap:.2%}"
         return (
-            f"<Result {self.status}: {self.num_jobs:,} jobs in {self.num_vehicles:,} routes, "
-            f"cost {self.cost:,.6g}{gap}, by {self.backend} in {self.seconds:.2f} s>"
+            f"{self.num_jobs:,} jobs in {self.num_vehicles:,} routes, "
+            f"cost {self.cost:,.7g}{gap}, by {self.backend} in {self.seconds:.2f} s"
         )
 
     def _plan(self) -> Solution:

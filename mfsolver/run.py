@@ -12,7 +12,10 @@ import numpy as np
 
 from mfsolver import clock
 from mfsolver.evaluation import Evaluation, evaluate
+from mfsolver.features import features
 from mfsolver.model import Instance, Objective, Solution
+from mfsolver.model.arrays import Bools, segment_of
+from mfsolver.reductions import LINK_FEATURES, RouteLimits
 
 Stop: TypeAlias = Callable[[], bool]
 """Says whether a loop should wrap up now."""
@@ -51,6 +54,10 @@ class Run:
         The run's random numbers.
     best, evaluation
         The best feasible plan that was offered, and its figures.
+    allows_unserved
+        Whether a plan may leave jobs out. One that serves more is always better.
+    locked
+        Which jobs must keep their vehicle and position in the initial plan, or ``None``.
     """
 
     def __init__(
@@ -72,10 +79,15 @@ class Run:
         self.best: Solution | None = None
         self.evaluation: Evaluation | None = None
         self.stages: list[Stage] = []
+        self.history: list[tuple[float, float]] = []
         self.stopped = False  # By Ctrl-C or the progress callback.
         self.interrupted = False  # By Ctrl-C.
+        self.allows_unserved = self.has_initial = False
+        self.locked: Bools | None = None
+        self.refutation: str | None = None
         self.callback_error: Exception | None = None
         self._bounds: list[float] = []  # Appending is safe from any thread.
+        self._vehicle_bounds = [0]
         self._progress = progress
         self._thread = threading.get_ident()
         self._stage, self._stage_started = "", clock.now()
@@ -96,6 +108,24 @@ class Run:
         return max(0.0, self.deadline - clock.now() - 2 * self._evaluation_seconds)
 
     @property
+    def num_left_out(self) -> int:
+        """The jobs that the best plan does not serve."""
+        return self.instance.num_jobs - (self.evaluation.num_jobs if self.evaluation else 0)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is the MFVRP paper's problem: all jobs, and free links from one depot."""
+        if self.locked is not None or not features(self.instance) <= LINK_FEATURES:
+            return False
+        limits = RouteLimits.of(self.instance)
+        return limits.min_routes <= limits.max_routes
+
+    @property
+    def min_vehicles(self) -> int:
+        """The most vehicles that a plan for all jobs is proven to need."""
+        return max(self._vehicle_bounds)
+
+    @property
     def cost(self) -> float | None:
         return self.evaluation.cost if self.evaluation else None
 
@@ -107,10 +137,12 @@ class Run:
     @property
     def is_optimal(self) -> bool:
         """Whether the best plan meets the lower bound, to a millionth of what can be chosen."""
-        if self.evaluation is None or self.lower_bound is None:
+        if self.evaluation is None or self.lower_bound is None or self.num_left_out:
+            return False
+        if self._rank(self.evaluation)[1] > self.min_vehicles:
             return False
         cost = self.evaluation.cost
-        choice = cost - (self.evaluation.loaded_distance or 0)
+        choice = max(cost - (self.evaluation.loaded_distance or 0), 0)
         return cost - self.lower_bound <= 1e-6 * choice + 1e-12 * cost
 
     def should_stop(self, fraction: float | None = None) -> bool:
@@ -166,11 +198,28 @@ class Run:
         before = clock.now()
         evaluation = evaluate(self.instance, solution)
         self._evaluation_seconds = clock.now() - before
-        if evaluation.feasible and (
+        if self.accepts(solution, evaluation) and (
             self.evaluation is None or self._rank(evaluation) < self._rank(self.evaluation)
         ):
             self.best, self.evaluation = solution, evaluation
+            self.history.append((clock.now() - self.started, evaluation.cost))
         return evaluation
+
+    def accepts(self, solution: Solution, evaluation: Evaluation) -> bool:
+        """Whether a plan keeps every rule of the instance and of this run."""
+        if any(not self.allows_unserved or v.kind != "missing" for v in evaluation.violations):
+            return False
+        return self.best is None or self._locks(solution) == self._locks(self.best)
+
+    def require_vehicles(self, count: int, cause: str) -> bool:
+        """Records that ``cause`` takes ``count`` vehicles. Returns whether the run can go on."""
+        self._vehicle_bounds.append(count)
+        if count > (size := self.instance.fleet.count.sum()) and not self.allows_unserved:
+            self.refute(
+                f"By {cause}, at least {count:,} vehicles are needed, and there are {size:,.0f}. "
+                "Add vehicles, ease the limits, or give --allow-unserved."
+            )
+        return self.refutation is None
 
     def show(self, plans: Callable[[], Iterable[Solution]]) -> None:
         """Lets a progress callback see the cost of work in progress, about once a second.
@@ -183,9 +232,14 @@ class Run:
             self._shown = min([self._shown, *(one.cost for one in found if one.feasible)])
             self._next_show = clock.now() + bool(found) * (0.5 + 50 * (clock.now() - before))
 
-    def prove(self, lower_bound: float) -> None:
-        """Records a value that provably no plan's cost is below."""
+    def prove(self, lower_bound: float = 0.0, vehicles: int = 0) -> None:
+        """Records what provably no plan's cost is below, and no best plan's number of vehicles."""
         self._bounds.append(float(lower_bound))
+        self._vehicle_bounds.append(vehicles)
+
+    def refute(self, reason: str) -> None:
+        """Records why provably no plan exists, which ends the run."""
+        self.refutation, self.stopped = reason, True
 
     def begin(self, stage: str, tentative: bool = False) -> None:
         """Ends the current stage, and starts one named after the method that is about to run.
@@ -204,9 +258,19 @@ class Run:
             self._report()
             self._stage, self._is_tentative = "", False
 
-    def _rank(self, evaluation: Evaluation) -> tuple[int, float]:
-        vehicles_first = self.instance.objective is Objective.VEHICLES
-        return evaluation.num_vehicles if vehicles_first else 0, evaluation.cost
+    def _rank(self, evaluation: Evaluation) -> tuple[int, int, float]:
+        vehicles = evaluation.num_vehicles * (self.instance.objective is Objective.VEHICLES)
+        return -evaluation.num_jobs, vehicles, evaluation.cost
+
+    def _locks(self, solution: Solution) -> set[tuple[int, ...]]:
+        """Each locked job with its position, its route's first job and its row of the fleet."""
+        if self.locked is None:
+            return set()
+        jobs, offsets = solution.to_jobs(self.instance)
+        route = segment_of(offsets)
+        columns = [jobs, np.arange(len(jobs)) - offsets[route], jobs[offsets[route]]]
+        table = np.column_stack([*columns, solution.vehicle_types[route]])[self.locked[jobs]]
+        return set(map(tuple, table.tolist()))
 
     def _report(self) -> None:
         if self._progress is None or threading.get_ident() != self._thread:

@@ -7,10 +7,14 @@ from typing import Any, NamedTuple
 from mfsolver.backends import Backend, Search
 from mfsolver.errors import InputError, UnsupportedError, blame, name_of
 from mfsolver.features import features
-from mfsolver.model import Instance
+from mfsolver.model import Instance, Objective
 from mfsolver.peers.groups import GROUPS_FROM
+from mfsolver.reductions import LINK_FEATURES
 from mfsolver.registry import Registry
 from mfsolver.registry.manager import Kind
+from mfsolver.search.exact import seconds_needed
+
+_FEW_JOBS = 150
 
 
 class Preference(NamedTuple):
@@ -19,9 +23,23 @@ class Preference(NamedTuple):
     backend: str
     reason: str
     applies: Callable[[Instance], bool] = lambda instance: True
+    refine: tuple[str, ...] | None = None  # Instead of the backend's own.
 
 
 PREFERENCES = (
+    Preference(
+        "exact",
+        "the least makespan of so few jobs is quick to prove",
+        lambda instance: (
+            instance.objective is Objective.MAKESPAN and seconds_needed(instance) < 0.5
+        ),
+    ),
+    Preference("matac", "its policy gives OR-Tools a better start", refine=("ortools",)),
+    Preference(
+        "hybrid",
+        f"up to {_FEW_JOBS} jobs under several limits, PyVRP may improve on the annealer",
+        lambda instance: instance.num_jobs <= _FEW_JOBS and not features(instance) <= LINK_FEATURES,
+    ),
     Preference("mfvrp", "vehicles carry one job at a time"),
     Preference(
         "savings",
@@ -33,10 +51,21 @@ PREFERENCES = (
 )
 
 
-def why_not(backend: Backend, instance: Instance, is_warm: bool = False) -> str | None:
+_NEEDS = {
+    "keeps_locks": "cannot keep part of a plan locked; use mfvrp",
+    "leaves_unserved": "cannot plan for a fleet that is too small; use auto",
+}
+
+
+def why_not(
+    backend: Backend, instance: Instance, is_warm: bool = False, needs: Sequence[str] = ()
+) -> str | None:
     """What keeps ``backend`` from taking ``instance``, if anything."""
     if missing := features(instance) - backend.features:
         return f"does not support {', '.join(sorted(missing))}"
+    for need in needs:
+        if not getattr(backend, need, False):
+            return _NEEDS[need]
     with blame("backend", backend.name):
         for name in ("why_not",) if is_warm else ("why_not", "why_not_cold"):
             if hasattr(backend, name) and (reason := getattr(backend, name)(instance)):
@@ -44,39 +73,50 @@ def why_not(backend: Backend, instance: Instance, is_warm: bool = False) -> str 
     return None
 
 
-def choose_automatically(instance: Instance, registry: Registry) -> tuple[Backend, str]:
-    """The backend for ``auto``, and why. Plugins are never chosen."""
+def choose_automatically(
+    instance: Instance, registry: Registry, needs: Sequence[str] = ()
+) -> Preference:
+    """The choice of ``auto``. Plugins are never chosen."""
     refusals = []
-    for name, reason, applies in PREFERENCES:
+    for preference in PREFERENCES:
+        name, reason, applies, refine = preference
         backend = registry.get("backend", name)
-        followers = [registry.get("backend", one) for one in getattr(backend, "refine", ())]
-        if refusal := why_not(backend, instance):
+        followers = [
+            registry.get("backend", one) for one in refine or getattr(backend, "refine", ())
+        ]
+        locks = [need for need in needs if need == "keeps_locks"]
+        is_followed = not any(why_not(one, instance, True, locks) for one in followers)
+        if refusal := why_not(backend, instance, needs=needs):
             refusals.append(f"{name} {refusal}")
-        elif applies(instance) and not any(why_not(one, instance, True) for one in followers):
-            return backend, f"{name}, because {reason}."
+        elif is_followed and (applies(instance) or (needs and name == "savings")):
+            return preference._replace(reason=f"{name}, because {reason}.")
     raise UnsupportedError(f"No backend can take this instance: {'; '.join(refusals)}.")
 
 
 def choose_backend(
-    backend: str | Backend, instance: Instance, registry: Registry, is_warm: bool
+    backend: str | Backend,
+    instance: Instance,
+    registry: Registry,
+    is_warm: bool,
+    needs: Sequence[str],
 ) -> Backend:
     if isinstance(backend, str):
         backend = registry.get("backend", backend)
     if not isinstance(backend, Backend) or isinstance(backend, type):
         raise InputError(f"backend is {backend!r}; give a name, or an object such as MeanField().")
-    if reason := why_not(backend, instance, is_warm):
+    if reason := why_not(backend, instance, is_warm, needs):
         raise UnsupportedError(f"The backend {backend.name!r} {reason}.")
     return backend
 
 
 def choose_searches(
-    refine: Sequence[str | Search], instance: Instance, registry: Registry
+    refine: Sequence[str | Search], instance: Instance, registry: Registry, needs: Sequence[str]
 ) -> list[Search]:
     searches = []
     for wanted in refine:
         if wanted == "none":
             continue
-        search = choose_backend(wanted, instance, registry, is_warm=True)
+        search = choose_backend(wanted, instance, registry, True, needs)
         if not isinstance(search, Search):
             known = "anneal, pyvrp, ortools or none"
             raise InputError(f"{search.name!r} cannot refine a plan. Choose from {known}.")
@@ -84,14 +124,18 @@ def choose_searches(
     return searches
 
 
-def configure(backend: Backend, options: dict[str, object]) -> Backend:
+def configure(backend: Backend, options: dict[str, object], instance: Instance) -> Backend:
     """``backend`` with the options that are not ``None``. It must have a field for each."""
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if not dataclasses.is_dataclass(backend) or not hasattr(backend, name):
             raise InputError(f"The backend {backend.name!r} has no {name} option; leave it out.")
     configurable: Any = backend
-    return dataclasses.replace(configurable, **given) if given else backend
+    if given and (
+        reason := why_not(backend := dataclasses.replace(configurable, **given), instance)
+    ):
+        raise UnsupportedError(f"With these options, the backend {backend.name!r} {reason}.")
+    return backend
 
 
 def named(kind: Kind, thing: str | Callable[..., Any], registry: Registry) -> tuple[str, Any]:

@@ -3,6 +3,7 @@
 import numbers
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from mfsolver import clock, selection
@@ -11,15 +12,21 @@ from mfsolver.errors import InputError, PluginError, blame, unknown_name
 from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
-from mfsolver.io import Source, read_solution
+from mfsolver.io import Source
 from mfsolver.meanfield.clustering import Clusterer, Named
 from mfsolver.model import Instance, Solution
+from mfsolver.partial import Servable
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
+from mfsolver.replanning import Lock, matched, warm_start
 from mfsolver.result import Result, Status
 from mfsolver.run import Progress, Run
 
 MAX_THREADS = 1024
+SEARCH_SETTINGS = (
+    *("backend", "refine", "time_limit", "effort", "seed", "threads", "clusterer", "clusters"),
+    *("checkpoint", "device", "prefer", "postprocess", "allow_unserved"),
+)
 
 
 def solve(
@@ -32,6 +39,8 @@ def solve(
     seed: int = 0,
     threads: int | None = None,
     initial: Result | Solution | str | os.PathLike[str] | None = None,
+    lock: Lock = 0,
+    allow_unserved: bool = False,
     clusterer: str | Clusterer | None = None,
     clusters: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
@@ -58,7 +67,12 @@ def solve(
     seed, threads
         By default all cores are used.
     initial
-        A feasible plan to start from: a result, a solution or a solution file.
+        A plan to start from: a result, a solution or a solution file. Jobs are matched by id:
+        cancelled ones are dropped, and new ones inserted.
+    lock
+        How many jobs at the start of each of its routes stay as they are, or that by vehicle.
+    allow_unserved
+        If not all jobs fit, serve as many as can be found room for, and list the rest.
     clusterer, clusters
         How the mean-field backends group places, and into how many cells.
     checkpoint, device
@@ -73,61 +87,64 @@ def solve(
         Where names are looked up.
     """
     started, registry = clock.now(), registry or default_registry()
-    threads = _num_cores() if threads is None else threads
-    _check_settings(time_limit, effort, seed, threads)
+    threads = num_cores() if threads is None else threads
+    check_settings(time_limit, effort, seed, threads)
     if prefer not in (None, "learned"):
         raise unknown_name("preference", prefer, ["learned"])
     if not isinstance(instance, Instance):
         instance = read(instance, registry=registry)
 
+    if lock and initial is None:
+        raise InputError("lock keeps part of an earlier plan. Give that plan as initial.")
+    servable = Servable(instance, allow_unserved)
+    whole, instance = instance, servable.instance
+    obstacle = why_infeasible(instance)
+    needs = ["keeps_locks"] * bool(lock) + ["leaves_unserved"] * bool(allow_unserved and obstacle)
+
     choice = None
     if backend == "auto":
-        backend, choice = selection.choose_automatically(instance, registry)
-    method = selection.choose_backend(backend, instance, registry, initial is not None)
+        backend, choice, _, usual = selection.choose_automatically(instance, registry, needs)
+        refine = usual if refine is None else refine
+    method = selection.choose_backend(backend, instance, registry, initial is not None, needs)
     if clusterer is not None:
         clusterer = Named(*selection.named("clusterer", clusterer, registry))
     options = {"checkpoint": checkpoint, "device": device, "num_clusters": clusters}
-    method = selection.configure(method, {**options, "clusterer": clusterer})
+    method = selection.configure(method, {**options, "clusterer": clusterer}, instance)
     refine = getattr(method, "refine", ()) if refine is None else refine
-    searches = selection.choose_searches(_listed(refine), instance, registry)
-    finishers = [selection.named("postprocessor", one, registry) for one in _listed(postprocess)]
-    if reason := why_infeasible(instance):
-        seconds = clock.now() - started
-        return Result(instance, Status.INFEASIBLE, method.name, seconds=seconds, message=reason)
+    searches = selection.choose_searches(listed(refine), instance, registry, needs[: bool(lock)])
+    finishers = [selection.named("postprocessor", one, registry) for one in listed(postprocess)]
+    if initial is not None and not searches and not isinstance(method, Search):
+        raise InputError(f"{method.name!r} cannot start from a plan. Add a refinement to do that.")
 
     run = Run(instance, time_limit, effort, int(seed), int(threads), progress, started, prefer)
+    run.allows_unserved = allow_unserved
     with on_interrupt(run.interrupt):
-        if initial is not None:
-            _warm_start(run, initial, method, searches)
-        _search(run, method, searches)
+        if obstacle and not allow_unserved:
+            run.refute(obstacle)
+        elif initial is not None:
+            run.begin("initial", tentative=True)
+            warm_start(run, servable.narrowed(matched(initial, whole)), lock)
+            run.end()
+        if not run.refutation:
+            _search(run, method, searches)
         for name, finisher in finishers:
             _postprocess(run, name, finisher)
         run.end()
     if run.callback_error:
         raise run.callback_error
-    return _result(run, method, choice)
-
-
-def _warm_start(run: Run, initial: Any, method: Backend, searches: list[Search]) -> None:
-    if not searches and not isinstance(method, Search):
-        raise InputError(f"{method.name!r} cannot start from a plan. Add a refinement to do that.")
-    run.begin("initial")
-    if isinstance(initial, Result):
-        initial = initial.solution
-    elif isinstance(initial, str | os.PathLike):
-        initial = read_solution(initial, run.instance)
-    if violations := run.offer(initial).violations:
-        raise InputError(f"The initial plan does not fit this instance: {violations[0]}")
+    return _result(run, servable, method, choice)
 
 
 def _search(run: Run, method: Backend, searches: list[Search]) -> None:
-    if not run.instance.num_jobs:
+    if not run.instance.num_jobs or not run.instance.fleet.count.any():
         run.offer(Solution([], [0]))
         run.prove(0)
         return
     for index, step in enumerate([method, *searches]):
         if index and (run.best is not None or run.stopped) and run.should_stop():
             break
+        if index and run.best is None and selection.why_not(step, run.instance):
+            continue  # It could only have refined a plan.
         run.begin(step.name, tentative=True)
         # Searches share what time is left equally. A construction takes what it needs.
         shares_time = isinstance(step, Search) or getattr(step, "shares_time", False)
@@ -138,7 +155,7 @@ def _search(run: Run, method: Backend, searches: list[Search]) -> None:
             else:
                 solution = step.solve(run.instance, run)
         if solution is not None:
-            _require_feasible("backend", step.name, solution, run.offer)
+            _checked(run, "backend", step.name, solution, run.offer)
 
 
 def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
@@ -148,50 +165,57 @@ def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
     run.begin(name)
     with blame("postprocessor", name):
         solution = finisher(run.instance, run.best, run)
-    evaluation = _require_feasible(
-        "postprocessor", name, solution, lambda plan: evaluate(run.instance, plan)
-    )
+    evaluation = _checked(run, "postprocessor", name, solution, partial(evaluate, run.instance))
+    if run.instance.num_jobs - evaluation.num_jobs > run.num_left_out:
+        raise PluginError(f"The postprocessor {name!r} dropped jobs from the plan.")
     run.best, run.evaluation = solution, evaluation
 
 
-def _require_feasible(
-    kind: str, name: str, solution: Solution, judge: Callable[[Solution], Evaluation]
+def _checked(
+    run: Run, kind: str, name: str, solution: Solution, judge: Callable[[Solution], Evaluation]
 ) -> Evaluation:
     try:
         evaluation = judge(solution)
     except InputError as error:
         raise PluginError(f"The {kind} {name!r} returned no usable plan. {error}") from error
-    if not evaluation.feasible:
-        fault = evaluation.violations[0]
+    if not run.accepts(solution, evaluation):
+        fault = next(iter(evaluation.violations), "It moves a locked job.")
         raise PluginError(f"The {kind} {name!r} returned an infeasible plan. {fault}")
     return evaluation
 
 
-def _result(run: Run, method: Backend, choice: str | None) -> Result:
-    message = None
-    if run.best is None:
-        status = Status.NO_SOLUTION
-        message = f"{method.name!r} found no feasible plan. Give it more time or more vehicles."
-    elif run.instance.unserved:
-        status = Status.PARTIAL
+def _result(run: Run, servable: Servable, method: Backend, choice: str | None) -> Result:
+    instance, plan, evaluation, message = run.instance, run.best, run.evaluation, run.refutation
+    if plan is None:
+        status = Status.INFEASIBLE if message else Status.NO_SOLUTION
+        proven = f" At least {run.min_vehicles:,} vehicles are needed." * (run.min_vehicles > 1)
+        message = message or (
+            f"{method.name!r} found no feasible plan, though there may be one.{proven} Give it "
+            "more time or more vehicles, or give --allow-unserved."
+        )
     else:
+        instance, plan = servable.widened(plan)
+        evaluation = evaluation if instance is run.instance else evaluate(instance, plan)
         status = Status.OPTIMAL if run.is_optimal else Status.FEASIBLE
+        status = Status.PARTIAL if instance.unserved else status
     return Result(
-        instance=run.instance,
+        instance=instance,
         status=status,
         backend=method.name,
-        solution=run.best,
-        evaluation=run.evaluation,
-        lower_bound=run.lower_bound,
+        solution=plan,
+        evaluation=evaluation,
+        lower_bound=None if run.num_left_out else run.lower_bound,  # It is for all the jobs.
+        min_vehicles=run.min_vehicles or None,
         stages=tuple(run.stages),
         seconds=clock.now() - run.started,
         message=message,
         interrupted=run.interrupted,
         choice=choice,
+        history=tuple(run.history),
     )
 
 
-def _check_settings(time_limit: float | None, effort: float, seed: int, threads: int) -> None:
+def check_settings(time_limit: float | None, effort: float, seed: int, threads: int) -> None:
     for name, value in (
         ("time_limit", 1 if time_limit is None else time_limit),
         ("effort", effort),
@@ -206,11 +230,11 @@ def _check_settings(time_limit: float | None, effort: float, seed: int, threads:
             raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")
 
 
-def _num_cores() -> int:
+def num_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
-def _listed(one_or_many: Any) -> list[Any]:
+def listed(one_or_many: Any) -> list[Any]:
     return list(one_or_many) if isinstance(one_or_many, list | tuple) else [one_or_many]

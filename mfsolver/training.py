@@ -16,7 +16,7 @@ from mfsolver.learning.devices import on_device
 
 
 class Recipe(NamedTuple):
-    """Where a trainer is, as ``module:class``, and the defaults of its settings."""
+    """Where a trainer is, as ``module:name``, and the defaults of its settings."""
 
     trainer: str
     defaults: dict[str, Any]
@@ -39,12 +39,25 @@ RECIPES = {
         },
     ),
 }
+_MAP = {"roads": None, "weight": None}
+for _method in ("matac", "madqn"):
+    RECIPES[_method] = Recipe(
+        "roadgraph.arenas:trainer",
+        {"kind": _method, "steps": 5000, "batch": 16, "learning_rate": 2e-3, **_MAP},
+    )
+    RECIPES[f"{_method}-paper"] = Recipe(
+        "roadgraph.arenas:trainer",
+        {"kind": f"{_method}-paper", "steps": 4000, "batch": 16, "learning_rate": 1e-3, **_MAP}
+        | {"vehicles": 3, "capacity": 2},
+    )
 _RANGES = {
     "steps": (0, 10**9),
     "seed": (0, 2**31 - 2),
     "batch": (1, 10**6),
     "final_batch": (1, 10**6),
     "clusters": (1, 64),
+    "vehicles": (1, 32),
+    "capacity": (1, 32),
     "patience": (1, 10**9),
 }
 
@@ -61,6 +74,10 @@ def train(
     learning_rate: float | None = None,
     clusters: int | None = None,
     rank_one: bool | None = None,
+    roads: str | os.PathLike[str] | None = None,
+    weight: str | None = None,
+    vehicles: int | None = None,
+    capacity: int | None = None,
     patience: int | None = None,
     device: str | None = None,
     progress: Callable[[Checkpoint, int], object] | None = None,
@@ -80,6 +97,10 @@ def train(
         Scenarios per update. For PPO, the first and the last size of a minibatch.
     clusters, rank_one
         For the paper's MFVRP recipe: its fixed K, and whether to use its rank-1 action.
+    roads, weight
+        For MATAC and MADQN, a GraphML map and its edges' attribute. By default, generated maps.
+    vehicles, capacity
+        For the paper's recipes of those two: the fleet that the policy is tied to.
     patience
         Stop early after this many validations without a gain.
     device
@@ -94,6 +115,8 @@ def train(
         raise unknown_name("method", kind, RECIPES)
     given = {"steps": steps, "seed": seed, "batch": batch, "final_batch": final_batch}
     wishes = {**given, "learning_rate": learning_rate, "clusters": clusters, "rank_one": rank_one}
+    wishes |= {"roads": roads and os.fspath(roads), "weight": weight}
+    wishes |= {"vehicles": vehicles, "capacity": capacity}
     _check_ranges({**wishes, "patience": patience})
     start = _start(kind, output, {key: value for key, value in wishes.items() if value is not None})
 
@@ -108,7 +131,8 @@ def train(
         module, name = RECIPES[kind].trainer.split(":")
         options = {key: start.settings[key] for key in RECIPES[kind].defaults if key != "steps"}
         trainer = getattr(importlib.import_module(f"mfsolver.{module}"), name)(**options)
-        start = dataclasses.replace(start, device=where)
+        settings = start.settings | getattr(trainer, "settings", {})
+        start = dataclasses.replace(start, device=where, settings=settings)
         checkpoint = run_training(trainer, start, output, patience, on_step)
     if interrupts:
         raise KeyboardInterrupt(f"Saved step {checkpoint.step} to {output}. Rerun to go on.")

@@ -2,7 +2,9 @@
 
 from mfsolver.backends.anneal import Anneal
 from mfsolver.backends.base import Backend, Search
+from mfsolver.backends.exact import Exact
 from mfsolver.backends.greedy import Greedy
+from mfsolver.backends.matac import GreedyLoadFirst, GreedyUnloadFirst, Madqn, Matac
 from mfsolver.backends.mfvrp import (
     FiniteTunedMeanField,
     Hybrid,
@@ -24,16 +26,26 @@ BUILT_IN: tuple[Backend, ...] = (
     Savings(),
     Anneal(),
     Greedy(),
+    Matac(),
+    Madqn(),
+    Exact(),
+    GreedyLoadFirst(),
+    GreedyUnloadFirst(),
 )
 
 __all__ = [
     "BUILT_IN",
     "Anneal",
     "Backend",
+    "Exact",
     "FiniteTunedMeanField",
     "Greedy",
+    "GreedyLoadFirst",
+    "GreedyUnloadFirst",
     "Hybrid",
     "LearnedMeanField",
+    "Madqn",
+    "Matac",
     "MeanField",
     "Ortools",
     "Pyvrp",

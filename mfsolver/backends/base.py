@@ -16,6 +16,8 @@ class Backend(Protocol):
     - ``refine``, the names of the searches that follow it by default;
     - ``why_not(instance)``, which gives a reason to refuse beyond its features, or ``None``;
     - ``why_not_cold(instance)``, the same for when it has no plan to start from;
+    - ``keeps_locks`` and ``leaves_unserved``, true if it heeds ``run.locked``, and if it can plan
+      for a fleet that is too small;
     - ``shares_time``, true if it would use all of a time limit although it is no search.
     """
 

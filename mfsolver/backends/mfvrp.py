@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from mfsolver.errors import InputError, name_of, unknown_name
-from mfsolver.features import Feature
+from mfsolver.features import Feature, features
 from mfsolver.learning.checkpoint import load_checkpoint, shipped
 from mfsolver.learning.devices import wants_gpu
 from mfsolver.meanfield.clustering import MAX_CLUSTERS, Clusterer, Named, k_means, kd_cells
 from mfsolver.meanfield.control import IMPROVED, PAPER, LinearProgram, Policy
 from mfsolver.meanfield.model import Controller, FlowPlan
 from mfsolver.model import Instance, arrays
-from mfsolver.reductions import LINK_FEATURES, RouteLimits
+from mfsolver.reductions import FLEET_FEATURES, LINK_FEATURES, RouteLimits, why_not_links
 from mfsolver.run import Run
 
 if TYPE_CHECKING:
@@ -48,8 +48,10 @@ class MeanField:
     """
 
     name: ClassVar[str] = "mfvrp"
-    features: ClassVar[frozenset[Feature]] = LINK_FEATURES
+    features: ClassVar[frozenset[Feature]] = FLEET_FEATURES
     refine: ClassVar[tuple[str, ...]] = ("anneal",)
+    keeps_locks: ClassVar[bool] = True
+    leaves_unserved: ClassVar[bool] = True
     is_learned: ClassVar[bool] = False
     tuning: ClassVar[Literal["limit", "finite"] | None] = None
 
@@ -80,17 +82,29 @@ class MeanField:
         length = min(instance.fleet.max_jobs.max(), instance.num_jobs)
         if (self.is_learned or self.checkpoint) and length > MAX_POLICY_EPOCHS:
             return f"plans routes of up to {MAX_POLICY_EPOCHS} jobs, not {length:.0f}; use mfvrp"
-        return None
+        options = (self.clusterer, self.num_clusters, self.controller, self.checkpoint)
+        if (self.is_learned or any(options)) and (extra := features(instance) - LINK_FEATURES):
+            return f"has no cells or policy for {', '.join(sorted(extra))}; use mfvrp as it is"
+        return why_not_links(instance)
 
     def solve(self, instance: Instance, run: Run) -> None:
-        controller = self._controller(instance, run)
         run.begin("set-up")
+        if not run.is_plain:
+            from mfsolver.fleets.planning import plan_fleet
+
+            plan_fleet(run)
+            return
+        controller = self._controller(instance, run)
         from mfsolver.bounds.links import LinkBounds
         from mfsolver.kernels.space import Space
 
         space = Space.of(instance)
         bounds = LinkBounds(instance, space, run)
         bounds.by_depot_legs()
+        if run.has_initial and isinstance(controller, LinearProgram) and not self.controller:
+            run.begin("bound")  # The user's plan takes the place of the mean field's.
+            bounds.by_transport(BOUND_SHARE)
+            return
         if controller is None:
             from mfsolver.meanfield.splice import splice
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mfsolver.evaluation import why_infeasible
 from mfsolver.features import TIMED, Feature, features
 from mfsolver.model import Instance, Solution
 from mfsolver.peers.nodes import nodes_per_job, num_nodes, why_too_large
@@ -51,12 +52,15 @@ class Savings:
     name: ClassVar[str] = "savings"
     features: ClassVar[frozenset[Feature]] = _FEATURES
     refine: ClassVar[tuple[str, ...]] = ("pyvrp",)
+    leaves_unserved: ClassVar[bool] = True
 
     def solve(self, instance: Instance, run: Run) -> None:
-        from mfsolver.peers.pyvrp_driver import search
+        from mfsolver.peers.pyvrp_driver import fullest_routes, search
 
         start = _savings(instance, run)
-        if run.best is None and not Pyvrp().why_not(instance):
+        if run.best is None and run.allows_unserved:
+            run.offer(fullest_routes(start, instance.fleet.count))
+        if run.num_left_out and not Pyvrp().why_not(instance) and not why_infeasible(instance):
             run.begin("pyvrp")  # The fleet is too tight for a construction alone.
             search(instance, start, run)
             run.stopped = run.stopped or run.best is None

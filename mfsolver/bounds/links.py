@@ -38,16 +38,13 @@ class LinkBounds:
     def by_depot_legs(self) -> None:
         """The shortest ways out and home. It is weak, but takes no time."""
         space, count = self._space, self._limits.min_routes
-        legs = (
-            space.distances(space.depot, space.pickups),
-            space.distances(space.dropoffs, space.depot),
-        )
-        self._prove(sum(np.partition(lengths, count - 1)[:count].sum() for lengths in legs))
+        legs = (space.depot_legs(space.pickups, True), space.depot_legs(space.dropoffs, False))
+        self.prove_links(sum(np.partition(lengths, count - 1)[:count].sum() for lengths in legs))
 
     def by_transport(self, share: float) -> Transport:
         """The transport bound, given ``share`` of the time left."""
         space = self._space
-        sides = _sides(space, space.dropoffs, space.pickups, self._limits.min_routes)
+        sides = _sides(space, space.dropoffs, space.pickups, self._departures(share / 3))
         return self._solve(*sides, 0.0, share, _MAX_ROUNDS)
 
     def can_use_potentials(self, share: float) -> bool:
@@ -91,6 +88,25 @@ class LinkBounds:
         heads = replace(heads, surcharges=-waiting[1:], depot_costs=heads.depot_costs - waiting[0])
         self._solve(tails, heads, charges.sum(), share, _MAX_ROUNDS if self._is_small else 2)
 
+    def _departures(self, share: float) -> int:
+        """Prices prove most at the best number of routes, which several depots or open ends raise."""
+        space, stop = self._space, self._run.stop_after(share)
+        low = high = self._limits.min_routes
+        if len(np.union1d(space.starts, space.ends)) == 1:
+            return low
+
+        def wants_more(count: int) -> bool:
+            transport = Transport(space, *_sides(space, space.dropoffs, space.pickups, count))
+            transport.improve(stop, 0.01, 2, max_nodes=400)
+            return transport.wants_departures and not stop()
+
+        while high < space.num_jobs and wants_more(high):
+            low, high = high, min(4 * high, space.num_jobs)
+        while high - low > max(high // 30, 1) and not stop():
+            middle = (low + high) // 2
+            low, high = (middle, high) if wants_more(middle) else (low, middle)
+        return high
+
     def _solve(
         self, tails: Side, heads: Side, constant: float, share: float, max_rounds: int
     ) -> Transport:
@@ -105,16 +121,22 @@ class LinkBounds:
         )
         with contextlib.suppress(OutOfTime):
             base, rate = transport.certificate(hard)
-            self._prove(constant + base + rate * self._limits.min_routes)
+            self.prove_links(constant + base + rate * self._limits.min_routes)
         return transport
 
     def _seconds_to_certify(self, num_lanes: int) -> float:
         return 2e-6 * num_lanes * self._space.num_places
 
-    def _prove(self, empty: float) -> None:
+    def prove_links(self, empty: float, fixed: int | None = None) -> None:
+        """From a bound on the links in the space's unit, which leaves out ``fixed`` fixed costs."""
         # The last factor covers the rounding in sums that the evaluator takes in another order.
         empty = max(empty * self._space.unit - self._rounding, 0)
-        self._run.prove((self._loaded + empty) * (1 - 1e-13))
+        fleet, routes = (
+            self._run.instance.fleet,
+            self._limits.min_routes if fixed is None else fixed,
+        )
+        cost = (self._loaded + empty) * fleet.distance_cost.min() + routes * fleet.fixed_cost.min()
+        self._run.prove(cost * (1 - 1e-13))
 
 
 def _sides(space: Space, dropoffs: Ints, pickups: Ints, departures: int) -> tuple[Side, Side]:

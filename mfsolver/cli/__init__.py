@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from mfsolver.cli import backends, check, generate, solve, train
+from mfsolver.cli import backends, batch, check, convert, generate, solve, train
 from mfsolver.cli.common import Exit, warn
 from mfsolver.errors import MfsolverError
 from mfsolver.version import __version__
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"mfsolver {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (solve, check, generate, train, backends):
+    for command in (solve, check, batch, convert, generate, train, backends):
         command.add_to(commands)
     arguments = parser.parse_args(_join_depots(sys.argv[1:] if argv is None else argv))
     try:

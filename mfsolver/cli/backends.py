@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     chosen = None
     if instance is not None:
         try:
-            chosen, choice = choose_automatically(instance, default_registry())
+            chosen, choice, *_ = choose_automatically(instance, default_registry())
         except UnsupportedError as error:
             choice = f"no: {error}"
         print(f"{'auto':<10} {choice}")
@@ -35,6 +35,6 @@ def run(arguments: argparse.Namespace) -> Exit:
         elif reason := why_not(backend, instance):
             text = f"no: {reason}"
         else:
-            text = "yes" if backend is chosen else "yes, by name; auto prefers another"
+            text = "yes" if name == chosen else "yes, by name; auto prefers another"
         print(f"{name:<10} {text}")
     return Exit.OK

@@ -8,7 +8,9 @@ from mfsolver import clock
 from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
 from mfsolver.cli.summary import summarise
 from mfsolver.evaluation import evaluate
+from mfsolver.evaluation.infeasibility import unservable
 from mfsolver.io import read_solution
+from mfsolver.partial import excusing
 from mfsolver.result import Result, Status
 
 
@@ -22,13 +24,17 @@ def add_to(commands: Commands) -> None:
     parser.add_argument("file", help="the instance")
     parser.add_argument("solution", help="the plan")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--allow-unserved", action="store_true", help="jobs may be left out")
     add_problem_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:
     instance = read_instance(arguments)
-    evaluation = evaluate(instance, read_solution(arguments.solution, instance))
+    plan = read_solution(arguments.solution, instance)
+    if arguments.allow_unserved:
+        instance = excusing(instance, plan, unservable(instance))
+    evaluation = evaluate(instance, plan)
     status = Status.PARTIAL if instance.unserved else Status.FEASIBLE
     status = status if evaluation.feasible else Status.INFEASIBLE
     result = Result(instance, status, evaluation=evaluation, seconds=clock.now() - clock.IMPORTED)

@@ -4,12 +4,16 @@ import argparse
 import sys
 from dataclasses import fields
 from enum import IntEnum
-from typing import TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias
 
+from mfsolver.errors import InputError
 from mfsolver.io import ReadOptions
+from mfsolver.learning.devices import DEVICES
 from mfsolver.model import Instance, Objective
 from mfsolver.reading import read_with
 from mfsolver.registry import default_registry
+from mfsolver.solving import SEARCH_SETTINGS
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -57,6 +61,29 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add("--max-duration", type=float, metavar="T", help="longest time from start to end")
 
 
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the search").add_argument
+    add("--backend", default="auto", metavar="NAME", help="see `mfsolver backends` (default: auto)")
+    add("--refine", action="append", metavar="NAME", help="a search to run afterwards, or none")
+    add("--time-limit", type=float, metavar="S", help="seconds for all that one instance takes")
+    add("--effort", type=float, default=1.0, metavar="X", help="without a limit, scales the work")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add("--threads", type=int, metavar="N", help="(default: all cores)")
+    add("--clusterer", metavar="NAME", help="kd (default), kmeans, kmedoids, or a plugin's")
+    add("--clusters", type=int, metavar="K", help="number of cells (default: by size)")
+    add("--checkpoint", metavar="FILE", help="a policy from `mfsolver train`")
+    add("--device", choices=DEVICES, help="where a policy runs (default: a GPU if there is one)")
+    add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
+    add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
+    add(
+        "--allow-unserved", action="store_true", help="serve as many jobs as fit, and list the rest"
+    )
+
+
+def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in SEARCH_SETTINGS}
+
+
 def problem_options(arguments: argparse.Namespace) -> ReadOptions:
     given = vars(arguments)
     return ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
@@ -65,6 +92,13 @@ def problem_options(arguments: argparse.Namespace) -> ReadOptions:
 def read_instance(arguments: argparse.Namespace) -> Instance:
     options = problem_options(arguments)
     return read_with(arguments.file, arguments.format, options, default_registry())
+
+
+def refuse_overwrite(arguments: argparse.Namespace) -> None:
+    output = Path(arguments.output)
+    for source in map(Path, filter(None, (arguments.file, arguments.fleet, arguments.roads))):
+        if output.exists() and source.exists() and output.samefile(source):
+            raise InputError(f"--output {output} would overwrite the input. Choose another name.")
 
 
 def _depot(text: str) -> tuple[float, float] | str:

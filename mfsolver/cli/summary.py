@@ -22,6 +22,10 @@ def summarise(result: Result, output: str | None = None) -> str:
         lines.append(f"{_count(len(violations), 'violation')}:")
         lines += [f"  {violation}" for violation in violations[:_SHOWN]]
         lines += ["  ... (--json lists them all)"] * (len(violations) > _SHOWN)
+    if result.min_vehicles and (result.unserved or result.instance.objective == "vehicles"):
+        lines.append(
+            f"Proven:   at least {_count(result.min_vehicles, 'vehicle')} for all usable jobs"
+        )
     if result.choice:
         lines.append(f"Chosen:   {result.choice}")
     if result.stages:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mfsolver.evaluation.violations import exceeds
 from mfsolver.features import TIMED, Feature, features
-from mfsolver.model import OPEN, Instance, Metric, Unserved
+from mfsolver.model import OPEN, Instance, Metric, RoadGraph, Unserved
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.reductions import Tasks
 
@@ -58,8 +58,14 @@ def overruns(instance: Instance, tasks: Tasks, loads: Floats, row: int) -> dict[
     legs = [(fleet.start[row], tasks.first)]
     legs.append((tasks.last, tasks.last if fleet.end[row] == OPEN else fleet.end[row]))
     out, home = (instance.travel_times(*leg) for leg in legs)
-    begin = np.maximum(tasks.earliest, fleet.earliest[row] + out)
+    with np.errstate(invalid="ignore"):  # Without a road, infinities meet.
+        begin = np.maximum(tasks.earliest, fleet.earliest[row] + out)
+        finish = begin + tasks.duration + home
     return needs | {
+        "it is unreachable: no road leads from the depot through its stops and on to the end": (
+            np.isinf(tasks.length + out + home),
+            0,
+        ),
         "the shortest route with it is {:.6g} long, and the limit {:.6g}": (
             tasks.length + sum(metric.pairs(*leg) for leg in legs),
             fleet.max_distance[row],
@@ -70,7 +76,7 @@ def overruns(instance: Instance, tasks: Tasks, loads: Floats, row: int) -> dict[
         ),
         "it cannot begin before {:.6g}, and must by {:.6g}": (begin, tasks.latest),
         "the vehicle would finish at {:.6g}, and its shift ends at {:.6g}": (
-            begin + tasks.duration + home,
+            finish,
             fleet.latest[row],
         ),
     }
@@ -81,6 +87,7 @@ def unservable(instance: Instance) -> dict[int, str]:
     fleet, loads = instance.fleet, instance.jobs.load
     rows = np.flatnonzero(fleet.count > 0)
     is_free = not features(instance) & (TIMED | {Feature.MAX_DISTANCE})
+    is_free &= not isinstance(instance.metric, RoadGraph)
     if not len(rows) or (is_free and loads.max(initial=0) <= fleet.capacity[rows].max()):
         return {}
     tasks, left = Tasks.of(instance), np.arange(instance.num_jobs)

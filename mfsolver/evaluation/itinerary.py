@@ -7,7 +7,7 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.features import TIMED, features
 from mfsolver.model import OPEN, Instance, Shipments, Solution, arrays
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.arrays import Floats
 
 
 class Itinerary:
@@ -39,6 +39,8 @@ class Itinerary:
         self.place[open_ends] = self.place[open_ends - 1]
         self.leg = instance.metric.pairs(np.roll(self.place, 1), self.place)  # To this visit.
         self.leg[self.starts] = 0
+        self.is_cut_off = np.isinf(self.leg)  # No road leads here from the visit before.
+        self.leg[self.is_cut_off] = 0
 
     def spread(self, at_stops: np.ndarray, at_starts: object, at_ends: object) -> np.ndarray:
         """One value per visit, from the values at the stops and at the routes' two ends."""
@@ -66,8 +68,9 @@ class Itinerary:
         return delivered[self.ends][self.route] - delivered
 
     @cached_property
-    def vehicle_numbers(self) -> Ints:
-        return self.instance.fleet.numbers(self.solution.vehicle_types)
+    def vehicles(self) -> np.ndarray:
+        """Each route's vehicle, by name or number."""
+        return self.instance.fleet.names(self.solution.vehicle_types)
 
     @cached_property
     def is_timed(self) -> bool:

@@ -16,7 +16,7 @@ class Violation:
 
     kind: str
     message: str
-    vehicle: int | None = None
+    vehicle: int | str | None = None
     job: int | str | None = None
 
     def __str__(self) -> str:
@@ -28,6 +28,8 @@ def find_violations(itinerary: Itinerary) -> Iterator[Violation]:
     yield from _of_jobs(itinerary)
     yield from _of_fleet(itinerary)
     yield from _of_routes(itinerary)
+    for vehicle in itinerary.vehicles[itinerary.route[itinerary.is_cut_off]].tolist():
+        yield Violation("no_road", f"Vehicle {vehicle} has a leg that no road allows.", vehicle)
     if itinerary.is_timed:
         yield from _of_windows(itinerary)
 
@@ -41,8 +43,11 @@ def exceeds(values: Floats, limits: Floats) -> Ints:
 def _of_jobs(itinerary: Itinerary) -> Iterator[Violation]:
     jobs, stops = itinerary.instance.jobs, itinerary.solution.stops
     visits = np.bincount(stops, minlength=jobs.places.size).reshape(jobs.places.shape)
+    missing = ~visits.any(axis=1)
+    if missing.any() and (excused := {job for job, _ in itinerary.instance.unserved}):
+        missing[missing] = [job not in excused for job in jobs.ids[missing].tolist()]
     faults = [
-        ("missing", ~visits.any(axis=1), "is in no route"),
+        ("missing", missing, "is in no route"),
         ("repeated", (visits > 1).any(axis=1), "is served more than once"),
     ]
     if isinstance(jobs, Shipments):
@@ -87,7 +92,7 @@ def _of_routes(itinerary: Itinerary) -> Iterator[Violation]:
     for kind, verb, values in measures:
         limits = getattr(fleet, kind)[itinerary.solution.vehicle_types]
         for route in exceeds(values, limits):
-            vehicle = int(itinerary.vehicle_numbers[route])
+            vehicle = itinerary.vehicles.item(route)
             message = (
                 f"Vehicle {vehicle} {verb} {values[route]:.10g}; {kind} is {limits[route]:.10g}."
             )
@@ -97,7 +102,7 @@ def _of_routes(itinerary: Itinerary) -> Iterator[Violation]:
 def _of_windows(itinerary: Itinerary) -> Iterator[Violation]:
     job_at = itinerary.spread(itinerary.job, -1, -1)
     for visit in exceeds(itinerary.time, itinerary.latest):
-        vehicle = int(itinerary.vehicle_numbers[itinerary.route[visit]])
+        vehicle = itinerary.vehicles.item(itinerary.route[visit])
         job = itinerary.instance.jobs.ids.item(job_at[visit]) if job_at[visit] >= 0 else None
         message = (
             f"Vehicle {vehicle} reaches {'its end' if job is None else f'job {job}'} at "

@@ -7,6 +7,7 @@ from importlib import resources
 import numpy as np
 
 from mfsolver.errors import InputError, unknown_name
+from mfsolver.generators.roadmaps import generate_roadmap
 from mfsolver.model import Instance, arrays
 from mfsolver.model.arrays import Floats
 from mfsolver.model.jobs import MAX_JOBS
@@ -21,8 +22,11 @@ def generate(kind: str, jobs: int, *, seed: int = 0, clusters: int = 5) -> Insta
 
     ``uniform`` spreads both ends evenly. ``finite`` puts them on ``clusters`` random points, and
     ``cities`` around that many of the 80 largest German cities. In those two, the share of each
-    pair of clusters comes from a flat Dirichlet distribution.
+    pair of clusters comes from a flat Dirichlet distribution. ``roadmap`` is the MATAC paper's
+    problem instead, on a map of 30 nodes.
     """
+    if kind == "roadmap":
+        return generate_roadmap(jobs, seed=seed).instance()
     points = generate_points(kind, jobs, seed=seed, clusters=clusters)
     instance = Instance.from_trips(*points, depots=[(0, 0)], max_jobs=15)
     return dataclasses.replace(instance, name=f"{kind}-{jobs}", assumptions=())

@@ -7,6 +7,7 @@ from mfsolver.io.instances import read_json_instance, write_instance
 from mfsolver.io.options import Reader, ReadOptions, Source
 from mfsolver.io.plans import check_output, read_solution, write_plan
 from mfsolver.io.pyvrp_data import read_pyvrp
+from mfsolver.io.roads import read_roads
 from mfsolver.io.stops import stop_table
 from mfsolver.io.trips import read_trips
 
@@ -28,6 +29,7 @@ __all__ = [
     "Source",
     "check_output",
     "detect_format",
+    "read_roads",
     "read_solution",
     "stop_table",
     "write_instance",

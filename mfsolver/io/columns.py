@@ -11,12 +11,15 @@ Wishes: TypeAlias = Mapping[str, str | int]
 
 GLOBE = ("pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon")
 PLANE = ("pickup_x", "pickup_y", "dropoff_x", "dropoff_y")
+NODES = ("pickup_node", "dropoff_node")
+TIMES = ("pickup_time", "earliest", "latest")
 
 _ENDS = {
     "pickup": "pickup|pick|pu|start|starting|begin|origin|orig|from|source|src|departure|o|1",
     "dropoff": "dropoff|drop|do|end|ending|destination|dest|to|target|dst|delivery|arrival|d|2",
 }
 _AXES = {"lat": "lat|latitude", "lon": "lon|lng|long|longitude", "x": "x", "y": "y"}
+_AXES["node"] = "node|nodeid|osmid"
 _FILLER = "(station|location|loc|point|position|pos|centroid|coordinate|coord|trip|degrees|deg)*"
 _SPELLINGS = {
     f"{end}_{axis}": re.compile(
@@ -27,6 +30,14 @@ _SPELLINGS = {
 }
 _SPELLINGS["id"] = re.compile("(trip|ride|job|order|rental|shipment|request|booking)?id|job")
 _SPELLINGS["load"] = re.compile("load")
+_SPELLINGS["pickup_time"] = re.compile(
+    "(tpep|lpep|trip)?(pickup|start|started|request|requested|departure|depart)?"
+    "(datetime|timestamp|time)|(trip)?(pickup|start|started|requested)(at|date)"
+)
+_SPELLINGS |= {
+    role: re.compile(f"(pickup)?({words})(pickup)?(time)?")
+    for role, words in (("earliest", "earliest|twearly|ready"), ("latest", "latest|twlate|due"))
+}
 
 
 def squash(name: str) -> str:
@@ -55,8 +66,10 @@ def is_header(cells: list[str], wishes: Wishes) -> bool:
     return sum(name in wanted or any(p.fullmatch(name) for p in patterns) for name in names) >= 2
 
 
-def find_roles(table: Table, wishes: Wishes) -> tuple[tuple[str, ...], dict[str, int]]:
-    """:data:`GLOBE` or :data:`PLANE`, and the column of each of those and of any other role."""
+def find_roles(
+    table: Table, wishes: Wishes, has_roads: bool, wants_time: bool
+) -> tuple[tuple[str, ...], dict[str, int]]:
+    """:data:`GLOBE`, :data:`PLANE` or :data:`NODES`, and the column of every role in use."""
     chosen = {role: _position(table, role, wish) for role, wish in wishes.items()}
     if len(set(chosen.values())) < len(chosen):
         raise InputError(f"{table.label}: --columns gives one column two roles; give each its own.")
@@ -68,20 +81,27 @@ def find_roles(table: Table, wishes: Wishes) -> tuple[tuple[str, ...], dict[str,
         others = [column for column in free if spellings.fullmatch(names[column])]
         candidates[role] = [chosen[role]] if role in chosen else own or others
 
-    def fit(roles: tuple[str, ...]) -> tuple[int, int]:
-        return sum(role in chosen for role in roles), sum(bool(candidates[role]) for role in roles)
+    def fit(roles: tuple[str, ...]) -> tuple[float, float]:
+        found = sum(bool(candidates[role]) for role in roles)
+        return sum(role in chosen for role in roles) / len(roles), found / len(roles)
 
-    coordinates = max(GLOBE, PLANE, key=fit)
+    coordinates = max([NODES] * has_roads + [GLOBE, PLANE], key=fit)
+    if fit(NODES) > fit(coordinates):
+        raise InputError(f"{table.label} gives its stops as nodes. Give their map with --roads.")
+    if not wants_time:
+        candidates["pickup_time"] = []
+    elif not candidates["pickup_time"] and not candidates["earliest"]:
+        raise _missing(table, ["pickup_time"])
     if missing := [role for role in coordinates if not candidates[role]]:
         raise _missing(table, missing)
-    for role in coordinates:
+    for role in (*coordinates, *TIMES):
         if len(candidates[role]) > 1:
             both = " and ".join(f"{i + 1} ({table.names[i]!r})" for i in candidates[role])
             raise InputError(
                 f"{table.label}: the columns {both} could each be {role}. "
                 f"Choose one with --columns {role}={candidates[role][0] + 1}."
             )
-    found = [role for role in (*coordinates, "id", "load") if candidates[role]]
+    found = [role for role in (*coordinates, *TIMES, "id", "load") if candidates[role]]
     return coordinates, {role: candidates[role][0] for role in found}
 
 

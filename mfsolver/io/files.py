@@ -15,6 +15,7 @@ from typing import IO, Any
 from mfsolver.errors import InputError, OutputError
 
 MAX_UNPACKED_BYTES = 4 * 2**30
+SCRATCH_PATTERN = ".mfsolver-*.tmp"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
@@ -92,7 +93,7 @@ def _only_table(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> zipfi
 def scratch_beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
     """A new empty file in the folder of ``path``, which is removed afterwards, and the target."""
     target = Path(path).resolve()
-    scratch = target.with_name(f".mfsolver-{secrets.token_hex(6)}.tmp")
+    scratch = target.with_name(SCRATCH_PATTERN.replace("*", secrets.token_hex(6)))
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise OSError("it is a folder" if target.is_dir() else "it is not a writable file")

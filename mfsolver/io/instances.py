@@ -25,6 +25,7 @@ from mfsolver.model import (
     Matrix,
     Objective,
     Plane,
+    RoadGraph,
     Rounding,
     Shipments,
     Tsplib,
@@ -32,7 +33,7 @@ from mfsolver.model import (
 )
 
 FORMAT, VERSION = "mfsolver-instance", 1
-_METRICS = {kind.__name__: kind for kind in (Plane, GreatCircle, Matrix, Tsplib)}
+_METRICS = {kind.__name__: kind for kind in (Plane, GreatCircle, Matrix, Tsplib, RoadGraph)}
 _JOBS = {kind.__name__: kind for kind in (Shipments, Deliveries)}
 _NEVER = 10**9  # VRPLIB has no word for "no limit".
 

@@ -10,7 +10,7 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.evaluation import Itinerary
 from mfsolver.io.files import read_text, replacing
-from mfsolver.io.stops import NO_SUCH_JOB, find_jobs
+from mfsolver.io.stops import NO_SUCH_JOB, NO_SUCH_VEHICLE, find_jobs, find_vehicles, known_stops
 from mfsolver.model import Instance, Solution, arrays
 
 FORMAT, VERSION = "mfsolver-solution", 1
@@ -22,7 +22,7 @@ def write_json(
     itinerary, ids = Itinerary(instance, solution), instance.jobs.ids
     jobs, offsets = solution.to_jobs(instance)
     columns = {
-        "vehicle": itinerary.vehicle_numbers.tolist(),
+        "vehicle": itinerary.vehicles.tolist(),
         "distance": itinerary.per_route(itinerary.leg).tolist(),
         "jobs": _split(ids[jobs], offsets),
     }
@@ -50,12 +50,12 @@ def load_json(path: str | os.PathLike[str], expected_format: str, version: int) 
     return document
 
 
-def read_json(path: str | os.PathLike[str], instance: Instance) -> Solution:
+def read_json(path: str | os.PathLike[str], instance: Instance, lenient: bool) -> Solution:
     document = load_json(path, FORMAT, VERSION)
     width = instance.jobs.stops_per_job
     try:
         routes = document["routes"]
-        numbers = np.array([route["vehicle"] for route in routes], np.int64)
+        numbers = [str(route["vehicle"]) for route in routes]
         visits = [
             route.get("stops") or np.repeat(np.array([*route["jobs"]], object), width).tolist()
             for route in routes
@@ -63,17 +63,20 @@ def read_json(path: str | os.PathLike[str], instance: Instance) -> Solution:
         names = list(map(str, itertools.chain.from_iterable(visits)))
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError(
-            f'{path}: "routes" must list objects with a "vehicle" number and "jobs" ({error!r}).'
+            f'{path}: "routes" must list objects with a "vehicle" and "jobs" ({error!r}).'
         ) from None
     jobs = find_jobs(
-        instance, names, lambda at: InputError(f"{path}: {names[at]!r} {NO_SUCH_JOB}.")
+        instance, names, lambda at: InputError(f"{path}: {names[at]!r} {NO_SUCH_JOB}."), lenient
     )
     # A shipment's first mention is its pickup, and its second the drop-off.
     order = np.argsort(jobs, kind="stable")
     step = np.empty_like(jobs)
     step[order] = (np.arange(len(jobs)) - np.searchsorted(jobs[order], jobs[order])) % width
     offsets = arrays.offsets_of([len(route) for route in visits])
-    return Solution(width * jobs + step, offsets, instance.fleet.types_of(numbers))
+    types = find_vehicles(
+        instance, numbers, lambda at: InputError(f"{path}: {numbers[at]!r} {NO_SUCH_VEHICLE}.")
+    )
+    return known_stops(width * jobs + step, offsets, types)
 
 
 def _split(values: np.ndarray, offsets: arrays.Ints) -> list[list[Any]]:

@@ -3,19 +3,25 @@
 import os
 import re
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from mfsolver.errors import InputError
 from mfsolver.evaluation import Itinerary
 from mfsolver.io.columns import squash
-from mfsolver.io.database import FORMULA, Query
+from mfsolver.io.database import FORMULA, Query, literal
 from mfsolver.io.table import Table, open_table
-from mfsolver.model import Instance, Solution
+from mfsolver.model import Instance, Solution, arrays
 from mfsolver.model.arrays import Ints
 
 _NEEDED = ("vehicle", "action", "job")
 _NO_STOP = ("start", "end", "unserved")
+NO_SUCH_JOB = "is no usable job of this instance. Check that the two files belong together"
+NO_SUCH_VEHICLE = "is no vehicle of this fleet. Check that the two files belong together"
+
+Fault: TypeAlias = Callable[[int], InputError]
+"""Makes the error for the name at a position."""
 
 
 def stop_table(instance: Instance, solution: Solution) -> Query:
@@ -26,7 +32,7 @@ def stop_table(instance: Instance, solution: Solution) -> Query:
     filler = 0 if ids.dtype.kind in "iu" else ""
     place = instance.metric.describe(itinerary.place)
     visits = {
-        "vehicle": itinerary.vehicle_numbers[route],
+        "vehicle": itinerary.vehicles[route],
         "stop": np.arange(len(route)) - itinerary.starts[route],
         "action": itinerary.spread(itinerary.step, width, width + 1),
         "job": itinerary.spread(ids[itinerary.job], filler, filler),
@@ -39,16 +45,30 @@ def stop_table(instance: Instance, solution: Solution) -> Query:
         "reason": np.array([reason for _, reason in instance.unserved], object),
     }
     job = "job::VARCHAR" if filler == "" else "job"
+    # Text is registered as an enumeration, which the writer would not know to escape.
+    vehicle, *axes = (
+        f"{name}::VARCHAR AS {name}" if visits[name].dtype == object else name
+        for name in ("vehicle", *place)
+    )
     sql = (
-        f"SELECT vehicle, stop, {list(actions)}[action + 1] AS action, "
-        f"CASE WHEN action < {width} THEN {job} END AS job, {', '.join(place)}, distance, time, "
-        "NULL::VARCHAR AS reason FROM visits UNION ALL BY NAME "
+        f"SELECT {vehicle}, stop, {list(actions)}[action + 1] AS action, "
+        f"CASE WHEN action < {width} THEN {job} END AS job, {', '.join(axes)}, distance, time, "
+        f"{_clock(instance)}NULL::VARCHAR AS reason FROM visits UNION ALL BY NAME "
         f"SELECT 'unserved' AS action, {job} AS job, reason::VARCHAR AS reason FROM left_out"
     )
     return Query(sql, {"visits": visits, "left_out": left_out})
 
 
-def read_stop_table(path: str | os.PathLike[str], instance: Instance) -> Solution:
+def _clock(instance: Instance) -> str:
+    """SQL for the times as dates, where the input had dates."""
+    if instance.time_zero is None:
+        return ""
+    start, zone = literal(instance.time_zero[:19]), literal(instance.time_zero[19:])
+    moment = f"{start}::TIMESTAMP + to_seconds(round(time * 60))"
+    return f"strftime({moment}, '%Y-%m-%d %H:%M:%S') || {zone} AS clock, "
+
+
+def read_stop_table(path: str | os.PathLike[str], instance: Instance, lenient: bool) -> Solution:
     """The plan in a table of stops. Its distances and times are not read, let alone trusted."""
     with open_table(path, lambda cells: set(_NEEDED) <= set(map(squash, cells))) as table:
         column_of = {squash(name): column for column, name in enumerate(table.names)}
@@ -56,43 +76,67 @@ def read_stop_table(path: str | os.PathLike[str], instance: Instance) -> Solutio
             raise InputError(f"{path} is no table of stops: it lacks {', '.join(missing)}.")
         axes = list(instance.metric.describe(np.empty(0, np.int64)))
         table.load(column_of[name] for name in (*_NEEDED, "stop", *axes) if name in column_of)
+
+        def look_up(name: str, rows: Ints, remedy: str) -> tuple[list[str], Fault]:
+            names = table.texts(column_of[name], trim=False)[rows].tolist()
+            if not os.fspath(path).lower().endswith(".parquet") and "'" in "".join(names):
+                names = list(map(_unescape, names))
+            return names, lambda at: table.fault(rows[at], column_of[name], names[at], remedy)
+
         step = _steps(table, column_of["action"], instance.jobs.actions)
         routed = np.flatnonzero(step >= -2)
-        vehicles = _whole_numbers(table, column_of["vehicle"], routed)
+        if instance.fleet.ids is None:
+            vehicles = _whole_numbers(table, column_of["vehicle"], routed)
+            types = instance.fleet.types_of(vehicles)
+        else:
+            vehicles = types = find_vehicles(instance, *look_up("vehicle", routed, NO_SUCH_VEHICLE))
         order = _whole_numbers(table, column_of["stop"], routed) if "stop" in column_of else routed
         by_route = np.lexsort([order, vehicles])
-        routed, vehicles = routed[by_route], vehicles[by_route]
-        rows = routed[step[routed] >= 0]
+        routed, vehicles, types = routed[by_route], vehicles[by_route], types[by_route]
+        is_stop, is_start = step[routed] >= 0, step[routed] == -1
+        rows = routed[is_stop]
+        jobs = find_jobs(instance, *look_up("job", rows, NO_SUCH_JOB), lenient)
+        first = np.unique(vehicles[is_stop], return_index=True)[1]
+        if set(axes) <= set(column_of) and not lenient:
+            depots = instance.metric.describe(instance.fleet.start[types[is_start]])
+            _check_depots(table, column_of, routed[is_start], depots)
+    stops = jobs * instance.jobs.stops_per_job + step[rows]
+    return known_stops(stops, np.append(first, len(rows)), types[is_stop][first])
 
-        names = table.texts(column_of["job"], trim=False)[rows].tolist()
-        is_escaped = not os.fspath(path).lower().endswith(".parquet")
-        jobs = find_jobs(
-            instance,
-            list(map(_unescape, names)) if is_escaped and "'" in "".join(names) else names,
-            lambda at: table.fault(rows[at], column_of["job"], names[at], NO_SUCH_JOB),
+
+def find_jobs(instance: Instance, names: list[str], fault: Fault, lenient: bool = False) -> Ints:
+    """The index of the job with each id. An unknown one is -1 if ``lenient``, or else a fault."""
+    found = _find(instance.jobs.ids, names)
+    if (found < 0).any() and not (lenient and (found >= 0).any()):
+        raise fault(int(found.argmin()))
+    return found
+
+
+def find_vehicles(instance: Instance, names: list[str], fault: Fault) -> Ints:
+    """The fleet's row for each vehicle's name or number."""
+    if instance.fleet.ids is not None:
+        found = _find(instance.fleet.ids, names)
+    else:
+        numbers = np.array(
+            [int(n) if n.isdecimal() and len(n) < 19 else -1 for n in names], np.int64
         )
-        numbers, first = np.unique(vehicles[step[routed] >= 0], return_index=True)
-        stops = jobs * instance.jobs.stops_per_job + step[rows]
-        solution = Solution(stops, np.append(first, len(rows)), instance.fleet.types_of(numbers))
-        if set(axes) <= set(column_of):
-            starts = step[routed] == -1
-            depots = instance.fleet.start[instance.fleet.types_of(vehicles[starts])]
-            _check_depots(table, column_of, routed[starts], instance.metric.describe(depots))
-    return solution
+        found = np.where(numbers < 0, -1, instance.fleet.types_of(numbers))
+    for at in np.flatnonzero(found < 0)[:1]:
+        raise fault(int(at))
+    return found
 
 
-NO_SUCH_JOB = "is no usable job of this instance. Check that the two files belong together"
+def known_stops(stops: Ints, offsets: Ints, types: Ints) -> Solution:
+    """The routes without their negative stops."""
+    return Solution(stops[stops >= 0], arrays.offsets_of(stops >= 0)[offsets], types)
 
 
-def find_jobs(instance: Instance, names: list[str], fault: Callable[[int], InputError]) -> Ints:
-    """The index of the job with each id. ``fault`` makes the error for an unknown one."""
-    index = dict(zip(map(str, instance.jobs.ids.tolist()), range(instance.num_jobs), strict=True))
-    jobs = list(map(index.get, names))
-    if None in jobs:  # Spaces may have crept in, or pandas has made floats of a column with gaps.
-        jobs = [index.get(name, index.get(name.strip().removesuffix(".0"))) for name in names]
-    if None in jobs:
-        raise fault(jobs.index(None))
-    return np.array(jobs, np.int64)
+def _find(ids: np.ndarray, names: list[str]) -> Ints:
+    index = dict(zip(map(str, ids.tolist()), range(len(ids)), strict=True))
+    found = list(map(index.get, names))
+    if None in found:  # Spaces may have crept in, or pandas has made floats of a column with gaps.
+        found = [index.get(name, index.get(name.strip().removesuffix(".0"), -1)) for name in names]
+    return np.array(found, np.int64)
 
 
 def _steps(table: Table, column: int, actions: tuple[str, ...]) -> Ints:

@@ -54,7 +54,7 @@ class Table:
         quoted = ['"' + name.replace('"', '""') + '"' for name in self._rows.columns]
         wanted = ", ".join(f"{quoted[column]} AS c{column}" for column in sorted(set(columns)))
         self._rows.select(wanted).limit(MAX_ROWS + 1).to_table("loaded")
-        if self._value("count(*)") > MAX_ROWS:
+        if self.value("count(*)") > MAX_ROWS:
             raise InputError(f"{self.label} has over {MAX_ROWS:,} rows, the limit. Split it up.")
 
     def fault(self, row: int, column: int, value: object, remedy: str) -> InputError:
@@ -65,15 +65,15 @@ class Table:
     def texts(self, column: int, trim: bool = True) -> np.ndarray:
         """The column as strings, empty where a value is missing."""
         text = f"coalesce(c{column}::VARCHAR, '')"
-        self._refuse(column, f"contains({text}, '\ufffd')", "is not UTF-8. Save the file as UTF-8")
-        return self._fetch(f"trim({text}, {_BLANKS})" if trim else text)
+        self.refuse(column, f"contains({text}, '\ufffd')", "is not UTF-8. Save the file as UTF-8")
+        return self.fetch(f"trim({text}, {_BLANKS})" if trim else text)
 
-    def integers(self, column: int) -> np.ndarray | None:
-        """The column as integers, if each value is one and is spelt as Python would spell it."""
+    def ids(self, column: int) -> np.ndarray:
+        """The column as integers if each value is spelt as Python would spell one, else as text."""
         text = f"trim(c{column}::VARCHAR, {_BLANKS})"
-        if self._value(f"count_if(({text} = try_cast({text} AS BIGINT)::VARCHAR) IS NOT TRUE)"):
-            return None
-        return self._fetch(f"{text}::BIGINT")
+        if self.value(f"count_if(({text} = try_cast({text} AS BIGINT)::VARCHAR) IS NOT TRUE)"):
+            return self.texts(column)
+        return self.fetch(f"{text}::BIGINT")
 
     def numbers(self, column: int, may_group: bool = True) -> Floats:
         """The column as floats, NaN where a value is missing. A decimal comma is understood.
@@ -81,27 +81,28 @@ class Table:
         If the values ``may_group`` thousands, a column like ``1,234`` is refused as ambiguous.
         """
         number = f"try_cast(c{column} AS DOUBLE)"
-        if self._value(f"count(c{column}) - count({number})"):
+        if self.value(f"count(c{column}) - count({number})"):
             text = f"replace(trim(c{column}::VARCHAR, {_BLANKS}), '−', '-')"
             number = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
             junk = (
                 f"{number} IS NULL AND lower({text}) NOT IN ({', '.join(map(literal, _MISSING))})"
             )
-            self._refuse(column, junk, "is not a number. Write it like 1234.5, or leave it empty")
+            self.refuse(column, junk, "is not a number. Write it like 1234.5, or leave it empty")
             grouped = f"regexp_full_match({text}, '[+-]?[1-9]\\d{{0,2}},\\d{{3}}')"
-            if may_group and not self._value(f"count_if(contains({text}, ',') AND NOT {grouped})"):
-                self._refuse(column, grouped, "may be thousands or decimals. Write it like 1234.5")
-        self._refuse(column, f"abs({number}) >= 1e100 AND NOT isnan({number})", "is too large")
-        return self._fetch(f"coalesce({number}, 'nan'::DOUBLE)")
+            if may_group and not self.value(f"count_if(contains({text}, ',') AND NOT {grouped})"):
+                self.refuse(column, grouped, "may be thousands or decimals. Write it like 1234.5")
+        self.refuse(column, f"abs({number}) >= 1e100 AND NOT isnan({number})", "is too large")
+        return self.fetch(f"coalesce({number}, 'nan'::DOUBLE)")
 
-    def _value(self, aggregate: str) -> Any:
+    def value(self, aggregate: str) -> Any:
+        """An SQL aggregate over the loaded columns, which are named c0, c1 and so on."""
         return self._database.sql(f"SELECT {aggregate} FROM loaded").fetchall()[0][0]
 
-    def _fetch(self, expression: str) -> np.ndarray:
+    def fetch(self, expression: str) -> np.ndarray:
         column = self._database.sql(f"SELECT {expression} AS value FROM loaded").fetchnumpy()
         return np.asarray(column["value"])
 
-    def _refuse(self, column: int, condition: str, remedy: str) -> None:
+    def refuse(self, column: int, condition: str, remedy: str) -> None:
         query = f"SELECT rowid, c{column} FROM loaded WHERE {condition} ORDER BY rowid LIMIT 1"
         for row, value in self._database.sql(query).fetchall():
             raise self.fault(row, column, value, remedy)

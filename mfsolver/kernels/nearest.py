@@ -89,6 +89,16 @@ def _floor(tree: Floats, node: int, x: float, y: float, z: float) -> float:
     return max(by_box, reach + tree[node, _LEVEL] - dip)
 
 
+@inlined
+def keep_best(found: Ints, values: Floats, item: int, value: float) -> None:
+    """Puts ``item`` among those with the least, rising ``values``. The last one drops out."""
+    column = len(values) - 1
+    while column and values[column - 1] > value:
+        found[column], values[column] = found[column - 1], values[column - 1]
+        column -= 1
+    found[column], values[column] = item, value
+
+
 @kernel(
     GEOMETRY,
     reads(types.f8, 2),
@@ -138,12 +148,7 @@ def search(
                 ends = (targets[index], source) if inbound else (source, targets[index])
                 value = distance(geometry, ends[0], ends[1]) + tolls[index]
                 if value < values[row, last]:
-                    column = last
-                    while column and values[row, column - 1] > value:
-                        found[row, column] = found[row, column - 1]
-                        values[row, column] = values[row, column - 1]
-                        column -= 1
-                    found[row, column], values[row, column] = index, value
+                    keep_best(found[row], values[row], index, value)
 
 
 @helper

@@ -1,4 +1,4 @@
-"""The places of a one-depot instance in the form that kernels take."""
+"""The places of an instance in the form that kernels take."""
 
 import weakref
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from mfsolver.kernels.curve import curve_keys
 from mfsolver.kernels.distance import Geometry, distances
-from mfsolver.model import GreatCircle, Instance, Metric, Plane
+from mfsolver.kernels.nearest import TOLERANCE, build_tree, search
+from mfsolver.model import OPEN, GreatCircle, Instance, Metric, Plane
 from mfsolver.model.arrays import Floats, Ints
-from mfsolver.model.metric import EARTH_RADIUS_KM
+from mfsolver.model.metric import EARTH_RADIUS_KM, on_globe
 from mfsolver.reductions import Routes
 
 _NO_MATRIX: Floats = np.empty((0, 0))
@@ -30,8 +31,8 @@ class Space:
         The length, in the instance's unit, of a distance of 1 here.
     in_metric
         Each place's index in the instance's metric.
-    pickups, dropoffs, depot
-        Each job's first and last place, and the depot's.
+    pickups, dropoffs, starts, ends
+        Each job's first and last place, and those of each row of the fleet. Open ends are -1.
     """
 
     geometry: Geometry
@@ -40,7 +41,8 @@ class Space:
     in_metric: Ints
     pickups: Ints
     dropoffs: Ints
-    depot: int
+    starts: Ints
+    ends: Ints
 
     @classmethod
     def of(cls, instance: Instance) -> "Space":
@@ -55,6 +57,21 @@ class Space:
     @property
     def num_jobs(self) -> int:
         return len(self.pickups)
+
+    @property
+    def depot(self) -> int:
+        """Where the first vehicles start. It is the only depot of a plain instance."""
+        return int(self.starts[0])
+
+    def depot_legs(self, places: Ints, outbound: bool) -> Floats:
+        """The shortest way to each place from any start, or from it to any end."""
+        depots = np.unique(self.starts if outbound else self.ends)
+        if depots[0] < 0:
+            return np.zeros(len(places))
+        tolls, found = np.zeros(len(depots)), np.empty((len(places), 1), np.int64)
+        tree, lengths = build_tree(self.geometry[0], depots, tolls), np.empty(found.shape)
+        search(self.geometry, tree, depots, tolls, places, outbound, found, lengths)
+        return np.maximum(lengths[:, 0] - TOLERANCE * (len(depots) > 1), 0)
 
     def visits(self) -> Ints:
         """The number of pickups and drop-offs at each place."""
@@ -77,14 +94,15 @@ _SPACES: "weakref.WeakKeyDictionary[Instance, Space]" = weakref.WeakKeyDictionar
 
 
 def _build(instance: Instance) -> Space:
-    metric = instance.metric
-    used = np.append(instance.jobs.places, instance.fleet.start[0])
+    metric, fleet = instance.metric, instance.fleet
+    is_open = fleet.end == OPEN
+    used = np.append(instance.jobs.places, [fleet.start, np.where(is_open, fleet.start, fleet.end)])
     chart: Floats
     if type(metric) is Plane:
         identity = metric.points[used]
         chart = identity - _middle(identity)
     elif type(metric) is GreatCircle:
-        identity = _on_globe(metric.points[used])
+        identity = on_globe(metric.points[used])
         chart = _flatten_globe(identity)
     else:
         identity = used[:, None]
@@ -107,20 +125,16 @@ def _build(instance: Instance) -> Space:
     else:
         matrix = metric.block(identity[:, 0], identity[:, 0])
         matrix /= unit
-    stops = place[:-1].reshape(instance.jobs.places.shape)
+    stops = place[: instance.jobs.places.size].reshape(instance.jobs.places.shape)
+    starts, ends = place[stops.size :].reshape(2, -1)
+    ends = np.where(is_open, OPEN, ends)
     pickups, dropoffs = stops[:, 0].copy(), stops[:, -1].copy()
     geometry, in_metric = (points, bend, matrix), used[order[is_new]]
-    return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, int(place[-1]))
+    return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, starts, ends)
 
 
 def _middle(points: Floats) -> Floats:
     return np.median(points[:: 1 + len(points) // 10_000], axis=0)
-
-
-def _on_globe(degrees: Floats) -> Floats:
-    lat, lon = np.radians(degrees).T
-    ring = np.cos(lat)
-    return EARTH_RADIUS_KM * np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
 
 
 def _flatten_globe(points: Floats) -> Floats:

@@ -4,6 +4,7 @@ from mfsolver.model.fleet import OPEN, Fleet
 from mfsolver.model.instance import Instance, Objective
 from mfsolver.model.jobs import Deliveries, Jobs, Shipments, Unserved
 from mfsolver.model.metric import Coordinates, GreatCircle, Matrix, Metric, Plane, Tsplib
+from mfsolver.model.roads import RoadGraph, RoadNetwork
 from mfsolver.model.rounding import Rounding
 from mfsolver.model.rules import Rules
 from mfsolver.model.solution import Solution
@@ -20,6 +21,8 @@ __all__ = [
     "Metric",
     "Objective",
     "Plane",
+    "RoadGraph",
+    "RoadNetwork",
     "Rounding",
     "Rules",
     "Shipments",

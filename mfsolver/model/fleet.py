@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from mfsolver.errors import InputError
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.jobs import checked_ids
 
 OPEN = -1
 """The ``end`` of a vehicle that stays wherever its last stop is."""
@@ -31,6 +32,8 @@ class Fleet:
         The shift: the first departure and the last arrival.
     fixed_cost, distance_cost
         The cost of using a vehicle, and of each unit of distance that it drives.
+    ids
+        The vehicles' own names, where each row is one vehicle.
     """
 
     start: Ints
@@ -44,6 +47,7 @@ class Fleet:
     latest: Floats
     fixed_cost: Floats
     distance_cost: Floats
+    ids: np.ndarray | None
 
     def __init__(
         self,
@@ -58,6 +62,7 @@ class Fleet:
         latest: ArrayLike = np.inf,
         fixed_cost: ArrayLike = 0.0,
         distance_cost: ArrayLike = 1.0,
+        ids: ArrayLike | None = None,
     ) -> None:
         start = arrays.indices("start", start).reshape(-1)
         if not len(start):
@@ -76,7 +81,10 @@ class Fleet:
             latest=arrays.floats("latest", latest, shape, finite=False),
             fixed_cost=arrays.floats("fixed_cost", fixed_cost, shape, minimum=0),
             distance_cost=arrays.floats("distance_cost", distance_cost, shape, minimum=0),
+            ids=None if ids is None else checked_ids(ids, len(start)),
         )
+        if ids is not None:
+            arrays.require(self.count <= 1, "count", self.count, "a row with an id is one vehicle")
         remedy = "leave it unlimited instead"
         arrays.require(np.isinf(self.count) | (self.count < 1e12), "count", self.count, remedy)
         remedy = "a shift cannot end before it starts"
@@ -87,7 +95,8 @@ class Fleet:
         return len(self.start)
 
     def take(self, rows: Ints) -> "Fleet":
-        return Fleet(*(getattr(self, field.name)[rows] for field in fields(self)))
+        """These rows, without names."""
+        return Fleet(*(getattr(self, field.name)[rows] for field in fields(self)[:-1]))
 
     def usable(self, num_jobs: int) -> Ints:
         """The count of each type, with one vehicle per job standing in for no limit."""
@@ -101,6 +110,10 @@ class Fleet:
         if np.isinf(self.count).any():
             return within * self.num_types + types + 1
         return arrays.offsets_of(self.usable(0))[types] + within + 1
+
+    def names(self, types: Ints) -> np.ndarray:
+        """What files and messages call each route's vehicle."""
+        return self.numbers(types) if self.ids is None else self.ids[types]
 
     def types_of(self, numbers: Ints) -> Ints:
         """The inverse of :meth:`numbers`. Numbers past the fleet count against its last row."""

@@ -14,6 +14,8 @@ from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import Fleet
 from mfsolver.model.jobs import Jobs, Shipments, Unserved
 from mfsolver.model.metric import Coordinates, GreatCircle, Metric
+from mfsolver.model.notebook import html_table
+from mfsolver.model.roads import RoadNetwork, lay_out_on
 from mfsolver.model.rules import Rules
 
 
@@ -40,9 +42,11 @@ class Instance:
     name
         Where the instance came from, for summaries.
     unserved
-        Rows of the input that could not become jobs.
+        Rows of the input that could not become jobs, and jobs that a plan may leave out.
     assumptions
         The defaults that were filled in, one sentence each.
+    time_zero
+        The date and time, in ISO 8601, from which times count in minutes, if the input had dates.
     """
 
     metric: Metric
@@ -53,6 +57,7 @@ class Instance:
     name: str = ""
     unserved: Sequence[Unserved] = ()
     assumptions: Sequence[str] = ()
+    time_zero: str | None = None
 
     def __post_init__(self) -> None:
         for field, kind in (("metric", Metric), ("jobs", Jobs), ("fleet", Fleet)):
@@ -80,6 +85,18 @@ class Instance:
 
     def __repr__(self) -> str:
         return f"<Instance {self.name!r}: {self.jobs!r}, {type(self.metric).__name__}>"
+
+    def _repr_html_(self) -> str:
+        size = self.fleet.count.sum()
+        rows = {
+            type(self.jobs).__name__.lower(): self.num_jobs,
+            "unusable rows": len(self.unserved) or None,
+            "vehicles": "unlimited" if np.isinf(size) else int(size),
+            "metric": type(self.metric).__name__,
+            "objective": self.objective,
+            "assumptions": " ".join(self.assumptions) or None,
+        }
+        return html_table(f"Instance {self.name}", rows)
 
     def travel_times(self, origins: Ints, destinations: Ints) -> Floats:
         return (self.metric.durations or self.metric).pairs(origins, destinations) / self.speed
@@ -120,7 +137,7 @@ class Instance:
         earliest: ArrayLike = -np.inf,
         latest: ArrayLike = np.inf,
         fleet: Fleet | None = None,
-        metric: str | Metric = "plane",
+        metric: str | Metric | RoadNetwork = "plane",
         rounding: str = "none",
         ids: ArrayLike | None = None,
         rows: ArrayLike | None = None,
@@ -132,7 +149,7 @@ class Instance:
         Parameters
         ----------
         pickups, dropoffs
-            (jobs, 2) coordinates, or (jobs,) places of a given :class:`Metric`.
+            (jobs, 2) coordinates, or (jobs,) nodes of a road network or places of a given metric.
         depots
             Where vehicles start and end. By default the component-wise median of the pickups.
         loads
@@ -142,24 +159,33 @@ class Instance:
         fleet
             Vehicles that differ. Their ``start`` and ``end`` are positions in ``depots``.
         metric, rounding
-            ``"plane"`` for (x, y), ``"great_circle"`` for (lat, lon), or a :class:`Metric`.
+            ``"plane"`` for (x, y), ``"great_circle"`` for (lat, lon), a :class:`Metric`, or a
+            network from :func:`read_roads`.
         ids, rows
             See :class:`Jobs`.
         """
         given = locals()
         rules = Rules(**{field.name: given[field.name] for field in fields(Rules)})
         notes: list[str] = []
+        is_in_degrees = metric == "great_circle"
         if isinstance(metric, Metric):
             places, bases = trips.given_places(pickups, dropoffs, depots)
+            is_in_degrees = isinstance(metric, GreatCircle)
+        elif isinstance(metric, RoadNetwork):
+            is_in_degrees = np.ndim(pickups) == 2 and metric.unit == "m"
+            if is_in_degrees and speed is not None:
+                rules = replace(rules, speed=speed * 1000 / 60)
+            metric, places, bases = lay_out_on(metric, pickups, dropoffs, depots, notes)
         else:
-            metric, places, bases = trips.lay_out(
-                metric, rounding, pickups, dropoffs, depots, notes
-            )
+            ends = (pickups, dropoffs, depots)
+            metric, places, bases = trips.lay_out(metric, rounding, *ends, notes)
         windows = trips.pickup_windows(earliest, latest, len(places))
         jobs = Shipments(places, loads, *windows, ids=ids, rows=rows)
         instance = cls(metric, jobs, trips.fleet_at(bases, fleet)).under(rules)
-        if speed is None and isinstance(metric, GreatCircle):
+        if speed is None and is_in_degrees:
             trips.require_no_clock(instance.jobs, instance.fleet)
+            if instance.objective is Objective.MAKESPAN or instance.jobs.service.any():
+                notes.append(f"Driving 1 {metric.unit} takes one unit of time (set --speed).")
         is_limited = max_jobs is not None or instance.objective is Objective.MAKESPAN
         fleet = trips.with_defaults(instance.fleet, jobs, is_limited, notes)
         if isinstance(metric, Coordinates) and len(jobs):

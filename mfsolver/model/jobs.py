@@ -77,7 +77,7 @@ class Jobs:
             earliest=arrays.floats("earliest", earliest, shape, finite=False),
             latest=arrays.floats("latest", latest, shape, finite=False),
             service=arrays.floats("service", service, shape, minimum=0),
-            ids=rows + 1 if ids is None else _checked_ids(ids, count),
+            ids=rows + 1 if ids is None else checked_ids(ids, count),
             rows=rows,
         )
         remedy = "a window cannot end before it starts"
@@ -110,10 +110,10 @@ class Deliveries(Jobs):
     actions = ("delivery",)
 
 
-def _checked_ids(ids: ArrayLike, count: int) -> np.ndarray:
+def checked_ids(ids: ArrayLike, count: int) -> np.ndarray:
     array = np.array(ids, dtype=None if hasattr(ids, "dtype") else object)
     if array.shape != (count,):
-        raise InputError(f"ids has shape {array.shape}; expected one id for each of {count} jobs.")
+        raise InputError(f"ids has shape {array.shape}; expected {count} ids.")
     if array.dtype.kind not in "iu":
         names = array.tolist()
         whole = all(type(name) is int and abs(name) < 2**63 for name in names)

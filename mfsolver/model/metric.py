@@ -134,6 +134,13 @@ class GreatCircle(Coordinates):
         return self.rounding(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
 
 
+def on_globe(degrees: Floats) -> Floats:
+    """(x, y, z) in km, in which the nearest points are also the nearest on the globe."""
+    lat, lon = np.radians(degrees).T
+    ring = np.cos(lat)
+    return EARTH_RADIUS_KM * np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
+
+
 class Tsplib(Metric):
     """TSPLIB's other distance functions (Reinelt, 1995), on points of two or three columns."""
 

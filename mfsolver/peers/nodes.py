@@ -17,7 +17,7 @@ from mfsolver.reductions import Tasks
 
 MEMORY_BUDGET = 4 * 2**30
 ENDLESS = 2**44  # The most that PyVRP handles safely.
-_RESOLUTION = 1e7  # The longest leg and the largest load become at most this.
+_MARGIN = 1e-13  # It keeps 0.3 × 10 from becoming 4, far inside the evaluator's tolerance.
 
 
 def nodes_per_job(instance: Instance) -> int:
@@ -58,8 +58,11 @@ class Vehicles:
     distance_cost: Ints
 
 
-class Nodes:
+class IntegerModel:
     """The depots, then one that open routes end at for free, then each job's nodes.
+
+    The longest leg and the largest load become at most ``resolution``. No time passes ``ceiling``,
+    which also stands for "no limit".
 
     Attributes
     ----------
@@ -71,7 +74,8 @@ class Nodes:
         For each job, or ``None`` if capacity plays no part.
     """
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, resolution: float = 1e7, ceiling: int = ENDLESS) -> None:
+        self._resolution, self.ceiling = resolution, ceiling
         jobs, fleet, present = instance.jobs, instance.fleet, features(instance)
         self.instance, self.per_job = instance, nodes_per_job(instance)
         depots = depot_places(instance)
@@ -87,19 +91,19 @@ class Nodes:
         if Feature.MAX_DISTANCE in present or np.ptp(fleet.distance_cost):
             distances[:, self.num_depots :] += tasks.length
             np.fill_diagonal(distances, 0)
-        scale = _scale(distances.max())
+        scale = self._scale(distances.max())
         self.distances = _up(distances, scale)
 
         is_carried = self.per_job == jobs.stops_per_job and np.isfinite(fleet.capacity).any()
-        load_scale = _scale(jobs.load.max(initial=0) * 10)
+        load_scale = self._scale(jobs.load.max(initial=0) * 10)
         self.loads = _up(jobs.load, load_scale) if is_carried else None
         self.vehicles = Vehicles(
             start=np.searchsorted(depots, fleet.start),
             end=np.where(fleet.end == OPEN, len(depots), np.searchsorted(depots, fleet.end)),
             count=np.minimum(fleet.count, len(jobs)).astype(np.int64),
-            capacity=_down(fleet.capacity, load_scale),
+            capacity=self._down(fleet.capacity, load_scale),
             max_jobs=np.minimum(fleet.max_jobs, len(jobs)).astype(np.int64),
-            max_distance=_down(fleet.max_distance, scale),
+            max_distance=self._down(fleet.max_distance, scale),
             **times,
             **self._costs(scale),
         )
@@ -119,6 +123,12 @@ class Nodes:
             return Solution.from_jobs(self.instance, nodes, offsets, types)
         return Solution(nodes, offsets, types)
 
+    def _scale(self, largest: float) -> float:
+        return 10.0 ** math.floor(math.log10(self._resolution / largest)) if largest > 0 else 1.0
+
+    def _down(self, values: Floats, scale: float) -> Ints:
+        return np.floor(np.clip(values * (scale * (1 + _MARGIN)), 0, self.ceiling)).astype(np.int64)
+
     def _matrix(self, table: Floats) -> Floats:
         table[:, self.num_depots - 1] = table[: self.num_depots, : self.num_depots] = 0
         np.fill_diagonal(table, 0)
@@ -128,7 +138,7 @@ class Nodes:
         count, types = self.size - self.num_depots, self.instance.fleet.num_types
         self.durations: Ints | None = None
         self.earliest = self.service = np.zeros(count, np.int64)
-        self.latest, endless = np.full(count, ENDLESS), np.full(types, ENDLESS)
+        self.latest, endless = np.full(count, self.ceiling), np.full(types, self.ceiling)
         return {"max_duration": endless, "earliest": 0 * endless, "latest": endless}
 
     def _times(self, tasks: Tasks, distances: Floats) -> dict[str, Ints]:
@@ -142,26 +152,26 @@ class Nodes:
         if len(given):  # A vehicle with no shift may have to leave long before the first window.
             origin = given.min() - np.isinf(fleet.earliest).any() * step * self.size
         horizon = given.max(initial=origin) - origin + step * self.size
-        scale = min(_scale(step), _scale(horizon * _RESOLUTION / (ENDLESS / 4)))
+        scale = min(self._scale(step), self._scale(horizon * self._resolution / (self.ceiling / 4)))
         origin = math.floor(origin * scale) / scale
         self.durations = _up(distances, scale / instance.speed)
-        self.latest = _down(tasks.latest - origin, scale)
+        self.latest = self._down(tasks.latest - origin, scale)
         ready = _up(np.maximum(tasks.earliest - origin, 0), scale)
         # A window may hold no whole number. Its stop then begins early and lasts longer.
         self.earliest = np.minimum(ready, self.latest)
         self.service = _up(tasks.duration, scale) + ready - self.earliest
         shift_start = _up(np.maximum(fleet.earliest - origin, 0), scale)
         return {
-            "max_duration": _down(fleet.max_duration, scale),
+            "max_duration": self._down(fleet.max_duration, scale),
             "earliest": shift_start,
-            "latest": np.maximum(_down(fleet.latest - origin, scale), shift_start),
+            "latest": np.maximum(self._down(fleet.latest - origin, scale), shift_start),
         }
 
     def _costs(self, scale: float) -> dict[str, Ints]:
         fleet = self.instance.fleet
         unit = (fleet.distance_cost.max() or 1) / (1000 if np.ptp(fleet.distance_cost) else 1)
         per_distance = np.rint(fleet.distance_cost / unit).astype(np.int64)
-        fixed = np.minimum(fleet.fixed_cost * scale / unit, ENDLESS / self.size)
+        fixed = np.minimum(fleet.fixed_cost * scale / unit, self.ceiling / self.size)
         if self.instance.objective is Objective.VEHICLES:
             fixed = fixed + 20 * (fixed.max() + self.distances.max() * per_distance.max())
         return {"fixed_cost": np.rint(fixed).astype(np.int64), "distance_cost": per_distance}
@@ -173,15 +183,6 @@ def _stops_as_tasks(instance: Instance) -> Tasks:
     return Tasks(places, places, np.zeros(len(places)), *(column.ravel() for column in times))
 
 
-def _scale(largest: float) -> float:
-    return 10.0 ** math.floor(math.log10(_RESOLUTION / largest)) if largest > 0 else 1.0
-
-
-# The margins keep 0.3 × 10 from becoming 4, and stay far inside the evaluator's tolerance.
 def _up(values: Floats, scale: float) -> Ints:
-    scaled = values * (scale * (1 - 1e-13))
+    scaled = values * (scale * (1 - _MARGIN))
     return np.ceil(scaled, out=scaled).astype(np.int64)
-
-
-def _down(values: Floats, scale: float) -> Ints:
-    return np.floor(np.clip(values * (scale * (1 + 1e-13)), 0, ENDLESS)).astype(np.int64)

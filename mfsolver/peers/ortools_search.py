@@ -8,7 +8,7 @@ from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 from mfsolver.features import Feature, features
 from mfsolver.model import Instance, Objective, Solution
-from mfsolver.peers.nodes import ENDLESS, Nodes
+from mfsolver.peers.nodes import ENDLESS, IntegerModel
 from mfsolver.run import Run
 
 _FIRST = routing_enums_pb2.FirstSolutionStrategy
@@ -17,7 +17,7 @@ _MAKESPAN_WEIGHT = 1000  # Distance only breaks ties.
 
 def search(instance: Instance, start: Solution | None, run: Run) -> Solution | None:
     """The best plan found from ``start``, or from the first heuristic that finds one."""
-    nodes = Nodes(instance)
+    nodes = IntegerModel(instance)
     is_paired = nodes.per_job == 2 or nodes.durations is not None
     strategies = [_FIRST.PATH_CHEAPEST_ARC, _FIRST.PARALLEL_CHEAPEST_INSERTION]
     for strategy in [*strategies[:: -1 if is_paired else 1], _FIRST.LOCAL_CHEAPEST_INSERTION, None]:
@@ -31,7 +31,7 @@ def search(instance: Instance, start: Solution | None, run: Run) -> Solution | N
 
 
 class _Model:
-    def __init__(self, nodes: Nodes, start: Solution | None, run: Run) -> None:
+    def __init__(self, nodes: IntegerModel, start: Solution | None, run: Run) -> None:
         self.nodes, self.start, self.run = nodes, start, run
         self.types = np.repeat(np.arange(nodes.instance.fleet.num_types), self._counts())
         fleet = nodes.vehicles

@@ -1,7 +1,6 @@
 """Spends a run on PyVRP: one search on each core for a small instance, groups for a large one."""
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -19,8 +18,9 @@ from mfsolver.run import PROGRESS_INTERVAL, Run
 
 T = TypeVar("T")
 
-GROUP_JOBS = int(os.environ.get("GJ", 200))
-_HEAT = float(os.environ.get("HEAT", 1.0))
+GROUP_JOBS = 200
+_HEAT = 1.0  # The first temperature, in mean legs,
+_AGEING = 0.3  # and what is left of it in the last wave.
 _SECONDS_PER_ITERATION = 5e-4  # Rough. It only chooses the temperature and the number of waves.
 _FLEET_SHARE = 0.4  # Of the budget, for taking routes away when vehicles come first.
 
@@ -30,11 +30,8 @@ def search(instance: Instance, start: Solution | None, run: Run) -> None:
     with ThreadPoolExecutor(run.threads) as pool:
         driver = _Driver(instance, run, pool)
         try:
-            if (
-                start is not None
-                and instance.num_jobs > groups.GROUPS_FROM
-                and not os.environ.get("WHOLE")
-            ):
+            served = 0 if start is None else len(start.stops) // instance.jobs.stops_per_job
+            if start and served and (served < instance.num_jobs or served > groups.GROUPS_FROM):
                 driver.in_groups(start)
             else:
                 driver.whole(start)
@@ -56,7 +53,7 @@ class _Driver:
 
     def whole(self, start: Solution | None) -> None:
         if start is not None and self._is_over_fleet(start):
-            start = _fullest_routes(start, self.instance.fleet.count)
+            start = fullest_routes(start, self.instance.fleet.count)
         model, seeds = PyvrpModel(self.instance), self._seeds(self.lanes)
         searches: dict[int, Search] = {}
 
@@ -81,7 +78,7 @@ class _Driver:
         instance, run, space = self.instance, self.run, Space.of(self.instance)
         chart = (space.chart[space.pickups] + space.chart[space.dropoffs]) / 2
         per_job = self.iterations * self.lanes / instance.num_jobs
-        num_waves = int(np.clip(float(os.environ.get("W", 1.5)) * per_job**0.5, 1, 200))
+        num_waves = int(np.clip(2.5 * per_job**0.5, 1, 200))
         for wave in range(num_waves):
             if run.should_stop(wave / num_waves):
                 return
@@ -101,7 +98,7 @@ class _Driver:
     def _wave(self, parts: list[groups.Group], per_job: float, age: float) -> list[Solution]:
         seeds, heat = (
             self._seeds(len(parts)),
-            self._heat(1) * float(os.environ.get("AGE", 0.3)) ** age,
+            self._heat(1) * _AGEING**age,
         )
         order = sorted(range(len(parts)), key=lambda index: -len(parts[index].jobs))
         left = np.cumsum([len(parts[index].jobs) for index in order][::-1])[::-1]
@@ -138,7 +135,7 @@ class _Driver:
             count = np.bincount(plan.vehicle_types, minlength=self.instance.fleet.num_types)
             count[plan.vehicle_types[np.diff(plan.offsets).argmin()]] -= 1
             fewer = replace(self.instance, fleet=replace(self.instance.fleet, count=count))
-            trial = Search(PyvrpModel(fewer), _fullest_routes(plan, count), seed)
+            trial = Search(PyvrpModel(fewer), fullest_routes(plan, count), seed)
             until_feasible(trial)
             if trial.best:
                 yield (one := trial)
@@ -172,7 +169,7 @@ class _Driver:
         )
 
 
-def _fullest_routes(plan: Solution, counts: np.ndarray) -> Solution:
+def fullest_routes(plan: Solution, counts: np.ndarray) -> Solution:
     """As many routes as there are vehicles. PyVRP inserts the jobs that this leaves out."""
     lengths = np.diff(plan.offsets)
     order = np.lexsort([-lengths, plan.vehicle_types])

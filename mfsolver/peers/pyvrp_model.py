@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from mfsolver.model import Instance, Solution
-from mfsolver.peers.nodes import ENDLESS, Nodes
+from mfsolver.peers.nodes import ENDLESS, IntegerModel
 
 _is_first_import = "pyvrp" not in sys.modules
 import pyvrp  # noqa: E402
@@ -21,7 +21,7 @@ class PyvrpModel:
     """``data`` is the instance as PyVRP takes it."""
 
     def __init__(self, instance: Instance) -> None:
-        self.nodes = nodes = Nodes(instance)
+        self.nodes = nodes = IntegerModel(instance)
         fleet, first = nodes.vehicles, nodes.num_depots
         self._types = np.flatnonzero(fleet.count > 0)  # PyVRP refuses a type with no vehicle.
         amounts, rooms = ([], []) if nodes.loads is None else ([nodes.loads], [fleet.capacity])

@@ -6,7 +6,6 @@ known budget, and the penalties start where the data suggests.
 """
 
 import math
-import os
 import random
 from collections.abc import Callable
 
@@ -15,9 +14,10 @@ import numpy as np
 from mfsolver.model import Solution
 from mfsolver.peers.pyvrp_model import PyvrpModel, pyvrp
 
+_NEIGHBOURS = 25
 _UPDATE_INTERVAL = 25  # Iterations between changes to the penalties.
-_FEASIBLE_SHARE = float(os.environ.get("FS", 0.6))
-_COLD = float(os.environ.get("COLD", 0.02))  # The last temperature, as a share of the first.
+_FEASIBLE_SHARE = 0.6
+_COLD = 0.02  # The last temperature, as a share of the first.
 
 
 class Search:
@@ -27,11 +27,9 @@ class Search:
         self.model, data, nodes = model, model.data, model.nodes
         self._random, rng = random.Random(seed), pyvrp.RandomNumberGenerator(seed=seed)
         # The default perturbation manager is one object, which threads must not share.
-        perturbation = pyvrp.search.PerturbationManager(
-            pyvrp.search.PerturbationParams(1, int(os.environ.get("PM", 25)))
-        )
+        perturbation = pyvrp.search.PerturbationManager(pyvrp.search.PerturbationParams())
         neighbours = pyvrp.search.compute_neighbours(
-            data, pyvrp.search.NeighbourhoodParams(num_neighbours=int(os.environ.get("NN", 50)))
+            data, pyvrp.search.NeighbourhoodParams(num_neighbours=_NEIGHBOURS)
         )
         self._search = pyvrp.search.LocalSearch(data, rng, neighbours, perturbation)
         for operator in pyvrp.search.OPERATORS:

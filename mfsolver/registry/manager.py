@@ -44,6 +44,15 @@ class Registry:
             for kind, things in offered.items():
                 self._things[kind].update({key: (name, thing) for key, thing in things.items()})
 
+    def including(self, things: Mapping[tuple[Kind, str], Any]) -> "Registry":
+        """A registry that also knows ``things``, which another process has looked up."""
+        if all(name in self._things[kind] for kind, name in things):
+            return self
+        registry = Registry()
+        for (kind, name), thing in things.items():
+            registry._things[kind][name] = ("the caller", thing)
+        return registry
+
     def get(self, kind: Kind, name: str) -> Any:
         if name not in self._things[kind] and name not in self.all(kind):
             raise unknown_name(kind, name, self._things[kind])

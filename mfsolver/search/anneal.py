@@ -9,17 +9,12 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
-
-import numpy as np
+from typing import Any, Protocol, TypeVar
 
 from mfsolver import clock
-from mfsolver.kernels.space import Space
-from mfsolver.model import Instance
-from mfsolver.reductions import RouteLimits, Routes
+from mfsolver.reductions import Routes
 from mfsolver.run import Run
-from mfsolver.search.cycle import FIRM, LOOSE, PASSES_PER_ROUND, SOFT_SHARE, Cycle, Regime
-from mfsolver.search.landscape import Landscape
+from mfsolver.search.schedule import COOL, FIRM, LOOSE, PASSES_PER_ROUND, SOFT_SHARE, Regime
 
 T = TypeVar("T")
 
@@ -28,48 +23,59 @@ _DEFAULT_PASSES, _DEFAULT_SWAPS = 20_000, 1e8  # Both are spent, so small instan
 _SATURATION = 500_000  # Past this, a fresh cycle gains more than a longer one.
 _PROBE_SHARE, _LEAST_PROBE = 0.07, 700
 _SWAPS_PER_STEP = 600_000  # About 2 ms a part, which hides Python's share.
-_SECONDS_PER_SWAP = 4e-9  # Rough. It only chooses the number of cycles within a time limit.
 _WIND_DOWN = 0.3  # Seconds to make the routes feasible when the run is stopped.
 
 
-def anneal(instance: Instance, start: Routes, run: Run) -> None:
-    """Searches from ``start``, and offers the run the result of each cycle."""
+class Links(Protocol):
+    """A kind of instance, with its kernel. A cycle has ``step`` and ``finish``."""
+
+    start: Routes
+    num_routes: int
+    seconds_per_swap: float  # Rough. It only chooses the number of cycles within a time limit.
+
+    def cycle(self, regime: Regime, start: Routes, seed: int) -> Any: ...
+
+    def score(self, routes: Routes) -> tuple[float, ...]:
+        """Lower is better."""
+
+
+def anneal(links: Links, run: Run) -> None:
+    """Searches from ``links.start``, and offers the run the result of each cycle."""
     with ThreadPoolExecutor(max(run.threads - 1, 1)) as pool:
-        _Annealer(instance, start, run, pool).search()
+        _Annealer(links, run, pool).search()
 
 
 class _Annealer:
-    def __init__(self, instance: Instance, start: Routes, run: Run, pool: ThreadPoolExecutor):
-        self.instance, self.run, self.pool = instance, run, pool
-        self.space, self.limits = Space.of(instance), RouteLimits.of(instance)
-        self.best, self.best_length = start, self.space.empty_distance(start)
-        size = instance.num_jobs
-        mean_link = self.best_length / (size + len(start.offsets) - 1)
-        stop = run.stop_after(0.1)
-        self.landscape = Landscape.of(self.space, self.limits.max_jobs, mean_link, run.rng, stop)
+    def __init__(self, links: Links, run: Run, pool: ThreadPoolExecutor):
+        self.links, self.run, self.pool = links, run, pool
+        self.best, self.best_score = links.start, links.score(links.start)
+        self.size = size = run.instance.num_jobs
 
         # Without a time limit the split must not depend on the machine, or the plan would.
         lanes = run.threads if run.is_timed else 2
         self.num_parts = (
-            min(lanes * (1 + size // 250_000), size // 1500, self.limits.min_routes // 30) or 1
+            min(lanes * (1 + size // 250_000), size // 1500, links.num_routes // 30) or 1
         )
         self.width = lanes if self.num_parts == 1 else 1  # Cycles that run at once.
         self.started, self.seconds = clock.now(), run.remaining
         if run.is_timed:
             self.passes = (
-                self.seconds * min(self.num_parts, lanes) / (_SECONDS_PER_SWAP * (size + 50))
+                self.seconds * min(self.num_parts, lanes) / (links.seconds_per_swap * (size + 50))
             )
         else:
             self.passes = run.effort * min(_DEFAULT_PASSES + _DEFAULT_SWAPS / size, 2000 * size)
+            self.passes *= 4e-9 / links.seconds_per_swap
         self.saturation = min(_SATURATION, 1000 * size) / max(self.passes, 1)  # As a share.
         self.charged = 0.0
 
     def search(self) -> None:
-        lengths = {LOOSE: 0.0, FIRM: math.inf}
+        # With few passes, melting the user's plan would lose more than it could regain.
+        is_mending = self.run.has_initial and self.passes < _DEFAULT_PASSES
+        scores: dict[Regime, Any] = {COOL: 0, LOOSE: 1} if is_mending else {LOOSE: 0, FIRM: 1}
         probe = min(_PROBE_SHARE, self.saturation)
         if probe * self.passes >= _LEAST_PROBE:
-            lengths = dict(zip(lengths, self.wave(list(lengths), probe), strict=True))
-        better, worse = sorted(lengths, key=lengths.__getitem__)
+            scores = dict(zip(scores, self.wave(list(scores), probe), strict=True))
+        better, worse = sorted(scores, key=scores.__getitem__)
         done = 0
         while (left := 1 - self.spent()) > 1e-9 and not self.run.should_stop():
             regimes = [worse if (done + lane) % 4 == 3 else better for lane in range(self.width)]
@@ -82,22 +88,22 @@ class _Annealer:
             return (clock.now() - self.started) / max(self.seconds, 1e-9)
         return self.charged
 
-    def wave(self, regimes: list[Regime], share: float) -> list[float]:
-        """Runs one cycle per regime from the best routes, and returns their empty distances."""
+    def wave(self, regimes: list[Regime], share: float) -> list[tuple[float, ...]]:
+        """Runs one cycle per regime from the best routes, and returns their scores."""
         seeds = self.run.rng.integers(2**62, size=len(regimes)).tolist()
         tasks = [partial(self.cycle, *pair, share) for pair in zip(regimes, seeds, strict=True)]
         results = self.gather(tasks) if self.width > 1 else [task() for task in tasks]
         self.charged += share * len(regimes) / self.width
-        lengths = [self.space.empty_distance(routes) for routes in results]
-        if min(lengths) < self.best_length:
-            self.best, self.best_length = results[int(np.argmin(lengths))], min(lengths)
-            self.run.offer(self.best.solution(self.instance))
-        return lengths
+        scores = list(map(self.links.score, results))
+        if min(scores) < self.best_score:
+            self.best, self.best_score = results[scores.index(min(scores))], min(scores)
+            self.run.offer(self.best.solution(self.run.instance))
+        return scores
 
     def cycle(self, regime: Regime, seed: int, share: float) -> Routes:
         run, passes = self.run, share * self.passes
-        cycle = Cycle(self.space, self.limits, self.landscape, regime, self.best, seed)
-        passes_per_step = min(_SWAPS_PER_STEP * self.num_parts / self.space.num_jobs, passes / 60)
+        cycle = self.links.cycle(regime, self.best, seed)
+        passes_per_step = min(_SWAPS_PER_STEP * self.num_parts / self.size, passes / 60)
         num_rounds = max(int(passes_per_step / PASSES_PER_ROUND), 1)
         step = partial(
             cycle.step, num_rounds=num_rounds, num_parts=self.num_parts, gather=self.gather

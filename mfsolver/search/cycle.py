@@ -1,58 +1,37 @@
-"""One annealing cycle, from hot to cold.
+"""One annealing cycle of a plain instance, on the kernel that runs in SIMD lanes."""
 
-A hard limit on route length freezes the search: only one tail swap in ``max_jobs`` respects it.
-So a cycle has two phases. In the *soft* one, no route is added, and a weak spring pulls all lengths
-to ``max_jobs``, stiffening as the temperature falls. In the *hard* one, routes may split and merge,
-and a growing penalty drives out the last excess.
-"""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
 from mfsolver.kernels.space import Space
-from mfsolver.model.arrays import Floats, Ints, offsets_of
+from mfsolver.model.arrays import Floats, offsets_of
 from mfsolver.reductions import RouteLimits, Routes
+from mfsolver.run import Run
 from mfsolver.search.landscape import Landscape
 from mfsolver.search.repair import repair
 from mfsolver.search.rounds import anneal_routes
-
-Gather: TypeAlias = Callable[[Sequence[Callable[[], tuple[Ints, Ints]]]], list[tuple[Ints, Ints]]]
-
-PASSES_PER_ROUND = 32
-SOFT_SHARE = 0.8
-_QUENCH_SHARE = 0.03  # The temperature goes to zero over this last part.
-_PENALTY = (1.0, 60.0)  # Per excess job, times the worth of a place in its route.
+from mfsolver.search.schedule import PASSES_PER_ROUND, PENALTY, SOFT_SHARE, Gather, Regime, ramp
 
 
-@dataclass(frozen=True)
-class Regime:
-    """A schedule. Each pair runs geometrically from its first value to its second.
+class PlainSearch:
+    """What the annealer needs where only ``max_jobs`` and the fleet's size limit the links."""
 
-    Attributes
-    ----------
-    temperature
-        Times the local spacing.
-    stiffness
-        Times the median spacing, for routes of 15 jobs.
-    far_worth
-        Jobs worth more than this many times the median resist overfull routes even in the soft
-        phase. Otherwise far districts would give up their vehicles, and never get them back.
-    """
+    seconds_per_swap = 4e-9
 
-    temperature: tuple[float, float]
-    stiffness: tuple[float, float]
-    far_worth: float
+    def __init__(self, run: Run, start: Routes) -> None:
+        self.start, self._space = start, Space.of(run.instance)
+        self._limits = limits = RouteLimits.of(run.instance)
+        self.num_routes = limits.min_routes
+        mean_link = self.score(start)[0] / (len(start.jobs) + len(start.offsets) - 1)
+        stop = run.stop_after(0.1)
+        self._landscape = Landscape.of(self._space, limits.max_jobs, mean_link, run.rng, stop)
 
+    def cycle(self, regime: Regime, start: Routes, seed: int) -> "Cycle":
+        return Cycle(self._space, self._limits, self._landscape, regime, start, seed)
 
-LOOSE = Regime((0.18, 0.02), (0.01, 0.4), 1.7)
-"""Best where loaded trips carry vehicles all over the map."""
-
-FIRM = Regime((0.6, 0.03), (0.1, 0.6), 1.2)
-"""Best where trips are short, so that a route keeps to its own area."""
+    def score(self, routes: Routes) -> tuple[float, ...]:
+        return (self._space.empty_distance(routes),)
 
 
 class Cycle:
@@ -106,16 +85,10 @@ class Cycle:
     def _prices(self, progress: float) -> tuple[Floats, tuple[float, float, float, float]]:
         """The jobs' worths, then temperature, stiffness, penalty and the scale of the worths."""
         landscape, max_jobs = self._landscape, self._limits.max_jobs
-        temperature = _ramp(*self._regime.temperature, progress)
-        temperature *= min((1 - progress) / _QUENCH_SHARE, 1)
+        temperature = self._regime.heat(progress)
         if progress < SOFT_SHARE:
-            first, last = self._regime.stiffness
-            stiffness = _ramp(first * (15 / max_jobs) ** 2, last, progress / SOFT_SHARE)
+            stiffness = self._regime.spring(progress, max_jobs)
             return self._far_worths, (temperature, stiffness * landscape.spacing, 0.0, 1 / max_jobs)
-        factor = _ramp(*_PENALTY, (progress - SOFT_SHARE) / (1 - SOFT_SHARE))
+        factor = ramp(*PENALTY, (progress - SOFT_SHARE) / (1 - SOFT_SHARE))
         penalty = factor * (landscape.median_worth + landscape.spacing)
         return landscape.worths, (temperature, 0.0, penalty, factor / max_jobs)
-
-
-def _ramp(first: float, last: float, progress: float) -> float:
-    return first * (last / first) ** progress

@@ -8,8 +8,8 @@ from mfsolver.kernels.curve import curve_keys
 from mfsolver.kernels.space import Space
 from mfsolver.model.arrays import Floats, Ints, offsets_of
 from mfsolver.run import Stop
-from mfsolver.search.rounds import END_HEAT
 
+END_HEAT = 3  # The column of ``Landscape.ends`` after x, y and z.
 _NUM_CURVES = 8
 _DENSITY_SPAN = 16  # Places along a curve over which density is measured.
 _LEAST_HEAT = 0.1  # Of the mean link. Among coincident points, spacing alone would freeze.

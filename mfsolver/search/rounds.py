@@ -8,33 +8,12 @@ import numpy as np
 from numba import types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry
-from mfsolver.kernels.jit import builder, helper, inlined, kernel, reads
+from mfsolver.kernels.jit import builder, kernel, reads
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.search import moves
+from mfsolver.search.draws import draw_offset, slots_by, uniform
+from mfsolver.search.landscape import END_HEAT
 from mfsolver.search.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules, Slots
-
-# Columns of the (2, jobs + 1, 4) table of ends: [pickup, drop-off] by job, with the depot last.
-END_HEAT = 3  # After x, y and z.
-
-_NEAR_OFFSET = 6.0  # The mean of most offsets,
-_FAR_SHARE = 0.3  # and the share that is spread over all scales instead.
-
-
-@inlined
-def _uniform(seed: Ints) -> float:
-    """The next number in [0, 1) of a xorshift* stream."""
-    x = seed[0]
-    x ^= x >> np.uint64(12)
-    x ^= x << np.uint64(25)
-    seed[0] = x = x ^ (x >> np.uint64(27))
-    return ((x * np.uint64(2685821657736338717)) >> np.uint64(11)) / 2.0**53
-
-
-@helper
-def _draw_offset(seed: Ints, num_slots: int) -> int:
-    if _uniform(seed) < _FAR_SHARE or num_slots < 4 * _NEAR_OFFSET:
-        return int(np.exp(_uniform(seed) * np.log(num_slots)))
-    return 1 + int(-_NEAR_OFFSET * np.log(1 - _uniform(seed)))
 
 
 @builder
@@ -44,7 +23,6 @@ def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[In
     depot, num_links = ranks.shape[1] - 1, len(sizes) + sizes.sum()
     before, after = np.empty(num_links, np.int32), np.empty(num_links, np.int32)
     bucket = np.empty(num_links, np.int32)
-    filled = np.zeros(4 * num_links + 2, np.int32)
     link = 0
     for route in range(len(sizes)):
         size, job = sizes[route], depot
@@ -55,16 +33,10 @@ def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[In
             if size:
                 rank = ranks[1 - backward, job] if position else ranks[backward, after[link]]
             else:
-                rank = _uniform(seed)
+                rank = uniform(seed)
             bucket[link] = int(rank * 4 * num_links)
-            filled[bucket[link] + 1] += 1
             job, link = after[link], link + 1
-    for index in range(1, len(filled)):
-        filled[index] += filled[index - 1]
-    for link in range(num_links):
-        slot = filled[bucket[link]]
-        filled[bucket[link]], bucket[link] = slot + 1, slot
-    return before, after, bucket
+    return before, after, slots_by(bucket, 4 * num_links)
 
 
 @builder
@@ -119,10 +91,10 @@ def _run_passes(slots: Slots, rules: Rules, counts: tuple, noise: Floats, seed: 
     hits = np.zeros(BLOCK, np.uint8)
     for first in range(0, count, BLOCK):
         for turn in range(num_swaps + num_reorders):
-            offset = reach = _draw_offset(seed, count)
+            offset = reach = draw_offset(seed, count)
             if turn >= num_swaps:
-                reach += _draw_offset(seed, count)
-            start = int(_uniform(seed) * (len(noise) - BLOCK))
+                reach += draw_offset(seed, count)
+            start = int(uniform(seed) * (len(noise) - BLOCK))
             draws = noise[start : start + max(min(BLOCK, count - first - reach), 0)]
             if turn < num_swaps:
                 merges = moves.swap_pass(slots, rules, first, offset, draws, hits, merges)
@@ -175,7 +147,7 @@ def anneal_routes(
             np.float32(stiffness),
             np.float32(penalty),
         )
-        order = _sort_links(plan, curves[int(_uniform(seed) * len(curves))], backward, seed)
+        order = _sort_links(plan, curves[int(uniform(seed) * len(curves))], backward, seed)
         scales = (temperature, worth_scale, 2 * max(max_jobs, plan[2].max()) + 2)
         slots = _lay_out(order, plan[2], (ends, worths, matrix), backward, scales)
         merges = _run_passes(slots, rules, (num_swaps, num_reorders, merges), noise, seed)

@@ -11,6 +11,7 @@ from mfsolver.evaluation.violations import exceeds
 from mfsolver.features import Feature, features
 from mfsolver.kernels.jit import helper, kernel, reads, writes
 from mfsolver.kernels.nearest import build_tree, search
+from mfsolver.kernels.schedule import follow
 from mfsolver.kernels.space import Space
 from mfsolver.model import OPEN, Coordinates, Instance, Objective, Solution, arrays
 from mfsolver.model.arrays import Floats, Ints
@@ -119,18 +120,15 @@ def _candidates(space: Space, tails: Ints, heads: Ints) -> tuple[Ints, Ints]:
 
 @helper
 def _joined(table: Floats, tail: int, head: int, length: float, time: float) -> tuple:
-    """The figures of one route followed by another (Vidal et al., 2013)."""
+    """The figures of one route followed by another."""
     first, second = table[tail], table[head]
-    gap = first[_DURATION] + time
-    wait = max(second[_EARLIEST] - gap - first[_LATEST], 0.0)
-    return (
-        first[_JOBS] + second[_JOBS],
-        first[_LOAD] + second[_LOAD],
-        first[_LENGTH] + length + second[_LENGTH],
-        gap + wait + second[_DURATION],
-        max(min(second[_EARLIEST] - gap, first[_LATEST]), first[_EARLIEST]),
-        min(second[_LATEST] - gap, first[_LATEST]),
+    span = follow(
+        (first[_DURATION], first[_EARLIEST], first[_LATEST]),
+        time,
+        (second[_DURATION], second[_EARLIEST], second[_LATEST]),
     )
+    jobs, load = first[_JOBS] + second[_JOBS], first[_LOAD] + second[_LOAD]
+    return jobs, load, first[_LENGTH] + length + second[_LENGTH], span[0], span[1], span[2]
 
 
 @kernel(

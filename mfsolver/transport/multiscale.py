@@ -52,6 +52,11 @@ class Transport:
                 self._descend(stop)
             self._reprice(stop, gap, max_rounds)
 
+    @property
+    def wants_departures(self) -> bool:
+        """Whether one more vehicle from the depot would lower the cost."""
+        return bool(self._tail_prices[-1] + self._prices[-1] < -1e-9)
+
     def matching(self) -> Ints:
         """For each vehicle at the tails, in node order, its position among those at the heads."""
         carries = self._flows > 0

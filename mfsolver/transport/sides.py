@@ -33,7 +33,7 @@ class Side:
     surcharges
         (lanes, places).
     depot_costs
-        (places,) the cost of each place's link with the depot.
+        (places,) the cost of each place's link with the depot, or with the nearest of several.
     """
 
     places: Ints
@@ -46,9 +46,8 @@ class Side:
     def of(cls, space: Space, places: Ints, at_depot: int, is_heads: bool) -> "Side":
         """One vehicle at each of ``places``, and ``at_depot`` more, with no surcharges."""
         places, mass = np.unique(places, return_counts=True)
-        ends = (space.depot, places) if is_heads else (places, space.depot)
-        surcharges = np.zeros((1, len(places)))
-        return cls(places, np.append(mass, at_depot), surcharges, space.distances(*ends), is_heads)
+        surcharges, legs = np.zeros((1, len(places))), space.depot_legs(places, is_heads)
+        return cls(places, np.append(mass, at_depot), surcharges, legs, is_heads)
 
     @property
     def depot(self) -> int:

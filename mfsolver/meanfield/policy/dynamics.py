@@ -5,14 +5,14 @@ epoch, and the empty moves follow by transport. Masses are shares of all jobs.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from mfsolver.learning.arrays import Array, scan
 from mfsolver.learning.checkpoint import Weights
 from mfsolver.meanfield.model import CellModel
 from mfsolver.meanfield.policy import network
-from mfsolver.meanfield.policy.network import Array
 
 TINY = 1e-9
 _BLUR = 0.02  # The entropic regularisation of transport, as a share of the longest distance.
@@ -102,19 +102,6 @@ def sinkhorn(kernel: Array, supply: Array, demand: Array, steps: int) -> tuple[A
 
     u, v = scan(balance, (supply[..., :, None], demand[..., None, :]), xp.arange(steps))[0]
     return u, v
-
-
-def scan(step: Callable[[Any, Array], tuple[Any, Array]], state: Any, inputs: Array) -> Any:
-    """``jax.lax.scan``, which is a plain loop for NumPy."""
-    if not isinstance(inputs, np.ndarray):
-        import jax
-
-        return jax.lax.scan(step, state, inputs)
-    results = []
-    for one in inputs:
-        state, result = step(state, one)
-        results.append(result)
-    return state, np.stack(results)
 
 
 class _View(NamedTuple):

@@ -1,0 +1,196 @@
+"""``solve_many``."""
+
+import dataclasses
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from mfsolver.backends import Backend, Search
+from mfsolver.batch import folders
+from mfsolver.batch import workers as pools
+from mfsolver.batch.tasks import FAILED, Attached, Outcome, Task
+from mfsolver.errors import InputError, MfsolverError
+from mfsolver.hookspecs import Postprocessor
+from mfsolver.io import ReadOptions
+from mfsolver.io.database import suffix_of
+from mfsolver.io.options import is_path
+from mfsolver.io.plans import PLAN_SUFFIXES
+from mfsolver.meanfield.clustering import Clusterer
+from mfsolver.model import Instance, arrays
+from mfsolver.registry import Registry, default_registry
+from mfsolver.solving import SEARCH_SETTINGS, check_settings, listed, num_cores
+
+_SUMMARY_INTERVAL = 2.0  # Seconds.
+
+
+def solve_many(
+    sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Instance],
+    backend: str | Backend = "auto",
+    *,
+    output: str | os.PathLike[str] | None = None,
+    solution_format: str = "json",
+    workers: int | None = None,
+    executor: Any = None,
+    scheduler: str | None = None,
+    keep_results: bool = True,
+    options: ReadOptions | None = None,
+    format: str | None = None,
+    refine: str | Search | Sequence[str | Search] | None = None,
+    time_limit: float | None = None,
+    effort: float = 1.0,
+    seed: int = 0,
+    threads: int | None = None,
+    clusterer: str | Clusterer | None = None,
+    clusters: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    device: str | None = None,
+    prefer: str | None = None,
+    postprocess: str | Postprocessor | Sequence[str | Postprocessor] = (),
+    allow_unserved: bool = False,
+    progress: Callable[[Outcome, int, int], object] | None = None,
+    registry: Registry | None = None,
+) -> list[Outcome]:
+    """Solves each source as :func:`solve` would. One that fails costs only its own outcome.
+
+    Parameters
+    ----------
+    sources
+        A folder, or paths and instances. The outcomes are in the same order.
+    output, solution_format
+        A folder for one solution each and ``summary.csv``. What an earlier run finished there, from
+        the same input and options, is skipped.
+    workers
+        How many run at once. By default one process for each core. The cores are shared out.
+    executor, scheduler
+        Instead of local processes: anything with ``submit``, or a Dask scheduler's address.
+    keep_results
+        Whether each outcome that was not skipped holds its :class:`Result`.
+    options, format
+        How to read the files: ``ReadOptions(max_jobs=10)``.
+    progress
+        Called with each outcome, how many are done, and how many there are.
+    """
+    given, options, cores = locals(), options or ReadOptions(), num_cores()
+    settings = {name: given[name] for name in SEARCH_SETTINGS}
+    items = _items(sources, output, [options.roads, options.fleet, checkpoint])
+    if workers is not None:
+        arrays.require(
+            arrays.counts("workers", workers, (), 1) <= 1024,
+            "workers",
+            workers,
+            "the limit is 1,024",
+        )
+    if executor is None and scheduler is None:
+        workers = max(min(workers or cores, len(items)), 1)
+        settings["threads"] = threads or max(cores // workers, 1)
+    settings["threads"] = settings["threads"] or 1
+    check_settings(time_limit, effort, seed, settings["threads"])
+    things = _things(settings, format, registry or default_registry())
+    suffix = output and suffix_of(f"plans.{solution_format}", PLAN_SUFFIXES)
+    options = dataclasses.replace(
+        options, roads=_attach(options.roads), fleet=_attach(options.fleet)
+    )
+    settings["checkpoint"] = _attach(checkpoint)
+
+    def task_for(name: str, item: Any) -> Task:
+        known = folders.best_known_beside(Path(item)) if is_path(item) else None
+        ends = (things, suffix or None, keep_results)
+        return Task(name, _attach(item), _attach(known), format, options, settings, *ends)
+
+    results = None if output is None else folders.Results(Path(output))
+    with pools.runners(workers, cores, executor, scheduler) as lanes:
+        return _run(items, task_for, lanes, results, progress)
+
+
+def _run(
+    items: list[Any],
+    task_for: Callable[[str, Any], Task],
+    lanes: list[Any],
+    results: folders.Results | None,
+    progress: Callable[[Outcome, int, int], object] | None,
+) -> list[Outcome]:
+    names = _names(items)
+
+    def work(run: Any, index: int) -> tuple[int, Outcome, tuple | None]:
+        """The outcome, and what else is to be stored with it."""
+        try:
+            task = task_for(names[index], items[index])
+            fingerprint = task.fingerprint() if results else ""
+            if earlier := results and results.finished(task.name, fingerprint):
+                return index, earlier, None
+            outcome, content = run(task)
+            return index, outcome, (fingerprint, f"{task.name}{task.suffix}", content)
+        except Exception as error:
+            cause = str(error) if isinstance(error, MfsolverError) else repr(error)
+            return index, Outcome(names[index], FAILED, message=cause), ("", "", None)
+
+    outcomes, written = [Outcome(name, "pending") for name in names], time.monotonic()
+    try:
+        with closing(pools.spread(lanes, len(items), work)) as finished:
+            for done, (index, outcome, files) in enumerate(finished, 1):
+                outcomes[index] = results.store(outcome, *files) if results and files else outcome
+                if results and time.monotonic() > written + _SUMMARY_INTERVAL + len(items) / 1e4:
+                    results.summarise(outcomes)
+                    written = time.monotonic()
+                if progress:
+                    progress(outcomes[index], done, len(items))
+    finally:
+        if results:
+            results.summarise(outcomes)
+    return outcomes
+
+
+def _items(sources: Any, output: Any, others: list[object]) -> list[Any]:
+    items = folders.instances_in(Path(sources), others) if is_path(sources) else list(sources)
+    for item in items:
+        if not is_path(item) and not isinstance(item, Instance):
+            raise InputError(f"A source is a {type(item).__name__}; give paths, or read it first.")
+        if (
+            output is not None
+            and is_path(item)
+            and Path(item).resolve().parent == Path(output).resolve()
+        ):
+            raise InputError(
+                f"{output} holds the instances. Choose another folder for the results."
+            )
+    return items
+
+
+def _names(items: list[Any]) -> list[str]:
+    """File names, numbered where two would be one on some file system."""
+    names, seen = [], Counter({"summary": 1})
+    for item in items:
+        name = Path(item if is_path(item) else item.name).name or "instance"
+        while seen[name.casefold()]:
+            seen[name.casefold()] += 1
+            name = f"{name}~{seen[name.casefold()]}"
+        seen[name.casefold()] = 1
+        names.append(name)
+    return names
+
+
+def _attach(thing: Any) -> Any:
+    try:
+        return Attached.of(thing) if is_path(thing) else thing
+    except OSError as error:
+        raise InputError(f"Cannot read {thing}: {error.strerror}.") from None
+
+
+def _things(settings: dict[str, Any], format: str | None, registry: Registry) -> dict:
+    """Looks every name up now, so that a misspelt one fails once, and plugins reach the workers."""
+    wanted: dict[Any, list[Any]] = {
+        "backend": [settings["backend"], *listed(settings["refine"])],
+        "clusterer": [settings["clusterer"]],
+        "postprocessor": listed(settings["postprocess"]),
+        "reader": [format],
+    }
+    return {
+        (kind, name): registry.get(kind, name)
+        for kind, names in wanted.items()
+        for name in names
+        if isinstance(name, str) and (kind, name) not in (("backend", "auto"), ("backend", "none"))
+    }

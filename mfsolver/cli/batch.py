@@ -1,0 +1,64 @@
+"""``mfsolver batch``."""
+
+import argparse
+import json
+from collections import Counter
+from pathlib import Path
+
+from mfsolver.batch import Outcome, solve_many
+from mfsolver.cli import common
+from mfsolver.cli.common import Commands, Exit
+from mfsolver.cli.progress import progress_bar
+from mfsolver.io.plans import PLAN_SUFFIXES
+
+
+def add_to(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "batch",
+        help="solve every instance in a folder",
+        description="Solves every instance in a folder. A rerun skips what is finished.",
+    )
+    add = parser.add_argument
+    add("folder")
+    add("--output", required=True, metavar="FOLDER", help="for the solutions and summary.csv")
+    formats = [suffix[1:] for suffix in PLAN_SUFFIXES]
+    add("--solution-format", choices=formats, default="json", help="(default: json)")
+    add("--workers", type=int, metavar="N", help="instances at once (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, instead of local processes")
+    add("--json", action="store_true", help="print the summary as one JSON object")
+    add("--quiet", action="store_true", help="print only failures")
+    common.add_problem_options(parser)
+    common.add_search_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    summary = Path(arguments.output) / "summary.csv"
+    with progress_bar(arguments.quiet) as show:
+
+        def report(outcome: Outcome, done: int, total: int) -> None:
+            if not outcome.feasible:
+                common.warn(f"{outcome.instance}: {outcome.status}: {outcome.message}")
+            show(f"{done} of {total}", done / total, {})
+
+        try:
+            outcomes = solve_many(
+                arguments.folder,
+                output=arguments.output,
+                solution_format=arguments.solution_format,
+                workers=arguments.workers,
+                scheduler=arguments.scheduler,
+                keep_results=False,
+                options=common.problem_options(arguments),
+                format=arguments.format,
+                progress=report,
+                **common.search_options(arguments),
+            )
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(f"What is finished is in {summary}. Rerun to go on.") from None
+    if arguments.json:
+        print(json.dumps({"instances": [outcome.row() for outcome in outcomes]}))
+    elif not arguments.quiet:
+        counts = Counter(outcome.status for outcome in outcomes).most_common()
+        print(f"{', '.join(f'{count:,} {status}' for status, count in counts)}. See {summary}.")
+    return Exit.OK if all(outcome.feasible for outcome in outcomes) else Exit.NO_PLAN

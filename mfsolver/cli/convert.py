@@ -1,0 +1,23 @@
+"""``mfsolver convert``."""
+
+import argparse
+
+from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance, refuse_overwrite
+from mfsolver.io import write_instance
+
+
+def add_to(commands: Commands) -> None:
+    text = "write an instance, with its options, as VRPLIB or JSON"
+    parser = commands.add_parser("convert", help=text, description=f"W{text[1:]}.")
+    parser.add_argument("file", help="the instance")
+    parser.add_argument("--output", required=True, metavar="FILE", help=".vrp or .json")
+    add_problem_options(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    refuse_overwrite(arguments)
+    instance = read_instance(arguments)
+    write_instance(instance, arguments.output)
+    print(f"Wrote {instance.num_jobs:,} jobs to {arguments.output}.")
+    return Exit.OK

@@ -1,0 +1,94 @@
+"""An instance as the tables that the kernels of this package take."""
+
+import numpy as np
+
+from mfsolver.fleets.insertion import complete
+from mfsolver.fleets.terms import NOWHERE, TASK, TOLERANCE, VEHICLE, Prices
+from mfsolver.kernels.space import Space
+from mfsolver.model import Instance, Objective
+from mfsolver.model.arrays import Bools, Ints, offsets_of
+from mfsolver.reductions import Routes, Tasks
+
+_MAX_TRIES = 3e8  # Pairs of a job and a link that one completion may look at.
+
+
+class Problem:
+    """``tables`` and the ``prices`` that make every limit hard.
+
+    Attributes
+    ----------
+    horizon
+        The time from the first window to the last, or 0 without windows.
+    longest
+        No link is longer than this.
+    cost_unit
+        The cost, in the instance's terms, of a price of 1.
+    """
+
+    def __init__(self, instance: Instance, locked: Bools | None = None) -> None:
+        self.instance, self.space = instance, Space.of(instance)
+        fleet, space, tasks = instance.fleet, self.space, Tasks.of(instance)
+        pace = instance.speed / space.unit
+        given = np.append(tasks.earliest, tasks.latest)
+        given = given[np.isfinite(given)]
+        origin = given.min() if len(given) else 0.0
+        self.horizon = float((given.max(initial=origin) - origin) * pace)
+        self.has_windows = bool(len(given))
+
+        self.tasks = np.zeros(instance.num_jobs, TASK)
+        self.tasks["pickup"], self.tasks["dropoff"] = space.pickups, space.dropoffs
+        self.tasks["length"], self.tasks["duration"] = (
+            tasks.length / space.unit,
+            tasks.duration * pace,
+        )
+        self.tasks["is_locked"] = False if locked is None else locked
+        self.vehicles = np.zeros(fleet.num_types + 1, VEHICLE)
+        self.vehicles[-1] = (NOWHERE, NOWHERE, np.inf, np.inf, np.inf, -np.inf, np.inf, 0, 0)
+        real = self.vehicles[:-1]
+        for table, source in ((self.tasks, tasks), (real, fleet)):
+            for name in ("earliest", "latest"):
+                table[name] = (getattr(source, name) - origin) * pace
+        real["start"], real["end"], real["max_jobs"] = space.starts, space.ends, fleet.max_jobs
+        real["max_distance"] = fleet.max_distance / space.unit * (1 + TOLERANCE) + 1e-300
+        real["max_duration"] = fleet.max_duration * pace * (1 + TOLERANCE) + 1e-300
+        self.cost_unit = (float(fleet.distance_cost.max()) or 1.0) * space.unit
+        real["distance_cost"] = fleet.distance_cost * space.unit / self.cost_unit
+        real["fixed_cost"] = fleet.fixed_cost / self.cost_unit
+
+        points, bend, matrix = space.geometry
+        self.longest = (
+            float(matrix.max(initial=0) + 2 * np.linalg.norm(np.ptp(points, axis=0))) or 1.0
+        )
+        if instance.objective is Objective.VEHICLES:
+            real["fixed_cost"] += 100 * (self.longest + real["fixed_cost"].max())
+        unserved = 10 * (3 * self.longest + float(real["fixed_cost"].max()))
+        self.tables = (space.geometry, self.tasks, self.vehicles)
+        self.prices = Prices(1.0, 0.0, np.inf, np.inf, 0.0, unserved)
+        self.counts = np.minimum(fleet.count, instance.num_jobs).astype(np.int64)
+        self._by_time = np.argsort(
+            np.where(np.isinf(tasks.latest), np.inf, tasks.earliest), kind="stable"
+        )
+
+    def dispatched(self, tour: Ints | None = None) -> Routes:
+        """Cuts a ``tour`` into routes, or else gives the jobs, by time, to the nearest vehicles."""
+        reach = 1 if tour is not None else int(np.clip(_MAX_TRIES / len(self.tasks), 200, 5000))
+        nothing = Routes(np.empty(0, np.int64), np.zeros(1, np.int64))
+        routes = self._complete(nothing, self._by_time if tour is None else tour, reach)
+        return self.completed(routes) if self.num_unserved(routes) else routes
+
+    def completed(self, routes: Routes) -> Routes:
+        """Feasible routes that are as much like the given ones as insertion can make them."""
+        loose = len(self.tasks) - len(routes.jobs) + self.num_unserved(routes)
+        reach = 0 if loose * len(self.tasks) <= _MAX_TRIES else 200
+        return self._complete(routes, self._by_time, reach)
+
+    def num_unserved(self, routes: Routes) -> int:
+        return int(np.diff(routes.offsets)[routes.rows() == len(self.counts)].sum())
+
+    def _complete(self, routes: Routes, order: Ints, reach: int) -> Routes:
+        columns = (routes.jobs, routes.offsets[:-1], np.diff(routes.offsets), routes.rows())
+        plan = tuple(np.array(column, np.int64) for column in columns)
+        jobs, _, sizes, rows = complete(
+            self.tables, self.prices, plan, order, self.counts.copy(), reach
+        )
+        return Routes(jobs, offsets_of(sizes[sizes > 0]), rows[sizes > 0])

@@ -1,0 +1,124 @@
+"""The delivery game with decisions only at stops, on shortest-path times. It needs no map.
+
+The vehicle that is free first chooses a package to fetch, one of its own to deliver, or to retire.
+A choice claims the package at once, so two vehicles never go for the same one. Every plan is the
+outcome of some such choices. All arrays have the batch first, and may be NumPy's or JAX's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mfsolver.learning.arrays import Array
+from mfsolver.model import OPEN, Instance, Solution
+from mfsolver.model.arrays import Ints, offsets_of
+
+WAITING, DONE = -1, -2  # Otherwise a package's holder is a vehicle.
+
+
+class Problem(NamedTuple):
+    """Points are the pickups, then the drop-offs, then the vehicles' starts.
+
+    Attributes
+    ----------
+    times
+        (batch, points, points) to drive there and serve it, in units of a typical leg.
+    home
+        (batch, vehicles, points) to end the route from there.
+    loads
+        (batch, packages) as shares of the capacity.
+    """
+
+    times: Array
+    home: Array
+    loads: Array
+
+
+class State(NamedTuple):
+    """Each vehicle's last chosen point, when it is done there, whether it goes on, and each
+    package's holder. Retired vehicles and delivered packages also serve as padding."""
+
+    at: Array
+    ready: Array
+    active: Array
+    holder: Array
+
+
+class Game:
+    """An instance as a :class:`Problem` with a batch of one. ``unit`` is its typical leg."""
+
+    def __init__(self, instance: Instance) -> None:
+        jobs, fleet, count = instance.jobs, instance.fleet, instance.num_jobs
+        self.instance = instance
+        self.types = np.repeat(np.arange(fleet.num_types), vehicle_counts(instance))
+        self.places = np.append(jobs.places.T, fleet.start[self.types])
+        service = np.append(jobs.service.T, np.zeros(len(self.types)))
+        times = instance.metric.block(self.places, self.places) / instance.speed + service
+        ends = fleet.end[self.types]
+        home = instance.metric.block(self.places, np.maximum(ends, 0)).T / instance.speed
+        home[ends == OPEN], home[:, 2 * count :] = 0, 0
+        self.unit = float(times[count : 2 * count, :count].mean()) or 1.0
+        loads = jobs.load / max(fleet.capacity.min(), 1e-30)
+        fields = (times / self.unit, home / self.unit)
+        self.problem = Problem(*(field[None].astype(np.float32) for field in fields), loads[None])
+
+    def start(self, batch: int = 1) -> State:
+        shape, count = (batch, len(self.types)), self.instance.num_jobs
+        at = np.broadcast_to(2 * count + np.arange(shape[1]), shape)
+        holder = np.full((batch, count), WAITING)
+        return State(at, np.zeros(shape, np.float32), np.ones(shape, bool), holder)
+
+    def solution(self, vehicles: Ints, packages: Ints) -> Solution:
+        """From events in order. A package's first event is its pickup; others are ignored."""
+        is_event = (packages >= 0) & (packages < self.instance.num_jobs)
+        vehicles, packages = vehicles[is_event], packages[is_event]
+        stops = 2 * packages + 1
+        stops[np.unique(packages, return_index=True)[1]] -= 1
+        offsets = offsets_of(np.bincount(vehicles, minlength=len(self.types)))
+        return Solution(stops[np.argsort(vehicles, kind="stable")], offsets, self.types)
+
+
+def vehicle_counts(instance: Instance) -> Ints:
+    return np.minimum(instance.fleet.count, instance.num_jobs).astype(np.int64)
+
+
+def mover(state: State) -> Array:
+    """(batch,) the vehicle that decides now."""
+    return state.at.__array_namespace__().where(state.active, state.ready, np.inf).argmin(axis=1)
+
+
+def is_over(state: State) -> Array:
+    return (state.holder == DONE).all(axis=1)
+
+
+def span(problem: Problem, state: State) -> Array:
+    """(batch,) the makespan if all vehicles went home after the stops chosen so far."""
+    xp = state.at.__array_namespace__()
+    return (state.ready + xp.take_along_axis(problem.home, state.at[..., None], 2)[..., 0]).max(1)
+
+
+def allowed(problem: Problem, state: State) -> Array:
+    """(batch, packages + 1) the mover's actions. The last is to retire."""
+    xp = state.at.__array_namespace__()
+    own = state.holder == mover(state)[:, None]
+    room = 1 + 1e-12 - (own * problem.loads).sum(axis=1, keepdims=True)
+    may_retire = ~own.any(axis=1) & ((state.active.sum(axis=1) > 1) | is_over(state))
+    fetchable = (state.holder == WAITING) & (problem.loads <= room)
+    return xp.concatenate([own | fetchable, may_retire[:, None]], axis=1)
+
+
+def step(problem: Problem, state: State, action: Array) -> State:
+    xp, count = state.at.__array_namespace__(), state.holder.shape[1]
+    vehicle = mover(state)[:, None]
+    is_mover = xp.arange(state.at.shape[1]) == vehicle
+    chosen, goes = xp.arange(count) == action[:, None], (action < count)[:, None]
+    delivers = (chosen & (state.holder >= 0)).any(axis=1, keepdims=True)
+    point, here = action[:, None] + count * delivers, xp.take_along_axis(state.at, vehicle, 1)
+    flat = problem.times.reshape(len(problem.times), -1)
+    leg = xp.take_along_axis(flat, here * problem.times.shape[1] + point, 1)
+    return State(
+        at=xp.where(is_mover & goes, point, state.at),
+        ready=state.ready + leg * (is_mover & goes),
+        active=state.active & (~is_mover | goes | is_over(state)[:, None]),
+        holder=xp.where(chosen, xp.where(delivers, DONE, vehicle), state.holder),
+    )

@@ -1,0 +1,128 @@
+"""Proven optima of small instances, by dynamic programming over sets of jobs.
+
+First the shortest way to do each set of jobs with one vehicle, then the best split of all jobs.
+A *state* has one ternary digit for each job: 2 while it waits, 1 on board, and 0 otherwise.
+"""
+
+import math
+
+import numpy as np
+
+from mfsolver.evaluation.violations import exceeds
+from mfsolver.model import OPEN, Deliveries, Instance, Objective, Solution
+from mfsolver.model.arrays import Floats, Ints, offsets_of
+from mfsolver.run import Stop
+
+MAX_JOBS = 14
+
+
+def seconds_needed(instance: Instance) -> float:
+    """A rough estimate."""
+    count, fleet = min(instance.num_jobs, 40), instance.fleet
+    lightest = np.cumsum(np.sort(instance.jobs.load)[:count])
+    most = 1 if isinstance(instance.jobs, Deliveries) else (lightest <= fleet.capacity.max()).sum()
+    states = sum(math.comb(count, held) * 2.0 ** (count - held) for held in range(most + 1))
+    tables = np.unique([fleet.end, fleet.capacity], axis=1).shape[1]
+    vehicles = np.minimum(fleet.count, count).sum()
+    return 1e-8 * tables * states * count**2 + 2e-8 * 3.0**count * (count / 2 + vehicles)
+
+
+def optimal_plan(instance: Instance, stop: Stop) -> tuple[Solution | None, bool]:
+    """The best plan, or ``None`` if there is none, and whether the search was finished."""
+    fleet, count = instance.fleet, instance.num_jobs
+    waiting = carried = np.zeros(1, np.int32)  # Of each state, as bits.
+    for job in range(count):
+        waiting = np.concatenate([waiting, waiting, waiting + (1 << job)])
+        carried = np.concatenate([carried, carried + (1 << job), carried])
+    tables: dict[tuple, _Routes] = {}
+    combine = np.maximum if instance.objective is Objective.MAKESPAN else np.add
+    best, vehicles = np.where(np.arange(2**count), np.inf, 0), []
+    for row in np.repeat(np.arange(fleet.num_types), np.minimum(fleet.count, count).astype(int)):
+        if stop():
+            return None, False
+        if (key := (fleet.end[row], fleet.capacity[row])) not in tables:
+            tables[key] = _Routes(instance, row, waiting, carried)
+        costs = tables[key].costs(row)
+        vehicles.append((row, tables[key], costs, best))
+        # The states list every pair of disjoint sets.
+        before, best = best, best.copy()
+        np.minimum.at(best, waiting | carried, combine(before[waiting], costs[carried]))
+    if np.isinf(best[-1]):
+        return None, True
+    left, routes, sets = 2**count - 1, [], np.arange(2**count)
+    for row, table, costs, before in reversed(vehicles):
+        options = sets[sets & ~left == 0]
+        mine = options[combine(before[left - options], costs[options]).argmin()]
+        routes.insert(0, table.stops(row, mine))
+        left -= mine
+    offsets = offsets_of(list(map(len, routes)))
+    return Solution(np.concatenate(routes), offsets, [row for row, *_ in vehicles]), True
+
+
+class _Routes:
+    """The least distance still to drive, by state and last stop, for one end and capacity."""
+
+    def __init__(self, instance: Instance, row: int, waiting: Ints, carried: Ints) -> None:
+        self._instance, jobs, end = instance, instance.jobs, instance.fleet.end[row]
+        self._powers = 3 ** np.arange(len(jobs))
+        self._members = np.arange(2 ** len(jobs))[:, None] >> np.arange(len(jobs)) & 1
+        self._places = jobs.places[:, [0, -1]].ravel()
+        self._legs = instance.metric.pairs(self._places[:, None], self._places)
+        fits = self._members.sum(axis=1) <= (1 if isinstance(jobs, Deliveries) else len(jobs))
+        fits[exceeds(self._members @ jobs.load, instance.fleet.capacity[row])] = False
+        states = np.flatnonzero(fits[carried])
+        self._row_of = np.full(len(carried), len(states), np.int32)  # The last row stays infinite.
+        self._row_of[states] = np.arange(len(states))
+        self._to_go = np.full((len(states) + 1, len(self._places)), np.inf)
+        self._to_go[0] = 0 if end == OPEN else instance.metric.pairs(self._places, end)
+        stops_left = 2 * np.bitwise_count(waiting[states]) + np.bitwise_count(carried[states])
+        for level in range(1, 2 * len(jobs) + 1):
+            layer = states[stops_left == level]
+            least = np.full((len(layer), len(self._places)), np.inf)
+            for stop, rest in zip(*(x.T for x in self._moves(layer)), strict=True):
+                able = np.flatnonzero(np.isfinite(rest))
+                least[able] = np.minimum(least[able], self._legs.T[stop[able]] + rest[able, None])
+            self._to_go[self._row_of[layer]] = least
+
+    def costs(self, row: int) -> Floats:
+        """For each set of jobs, what it costs the fleet's ``row``, or infinity past a limit."""
+        instance, members = self._instance, self._members
+        fleet, jobs = instance.fleet, instance.jobs
+        stop, rest = self._moves(members @ (2 * self._powers))
+        length = (instance.metric.pairs(fleet.start[row], self._places)[stop] + rest).min(axis=1)
+        time = length / instance.speed + members @ jobs.service.sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            costs = fleet.fixed_cost[row] + fleet.distance_cost[row] * length
+        if instance.objective is Objective.MAKESPAN:
+            costs = time.copy()
+        elif instance.objective is Objective.VEHICLES:  # More than any plan's whole cost.
+            longest = 3 * len(jobs) * _longest_leg(instance) * fleet.distance_cost.max()
+            costs += longest + len(jobs) * fleet.fixed_cost.max() + 1
+        uses = {"max_distance": length, "max_duration": time, "max_jobs": members.sum(axis=1)}
+        if isinstance(jobs, Deliveries):
+            uses["capacity"] = members @ jobs.load
+        for name, used in uses.items():
+            costs[exceeds(used, getattr(fleet, name)[row])] = np.inf
+        return np.append(0, np.where(np.isinf(length), np.inf, costs)[1:])
+
+    def stops(self, row: int, jobs: int) -> Ints:
+        state, route = self._members[jobs] @ (2 * self._powers), []
+        legs = self._instance.metric.pairs(self._instance.fleet.start[row], self._places)
+        while state:
+            stop, rest = self._moves(np.array([state]))
+            route.append(stop[0, job := (legs[stop] + rest).argmin()])
+            state, legs = state - self._powers[job], self._legs[route[-1]]
+        stops = np.array(route, np.int64)
+        return stops[1::2] // 2 if isinstance(self._instance.jobs, Deliveries) else stops
+
+    def _moves(self, states: Ints) -> tuple[Ints, Floats]:
+        """(states, jobs) each job's next stop, and the least distance after it."""
+        digits = states[:, None] // self._powers % 3
+        stop = 2 * np.arange(len(self._powers)) + (digits == 1)
+        after = self._row_of[np.where(digits > 0, states[:, None] - self._powers, 0)]
+        return stop, np.where(digits > 0, self._to_go[after, stop], np.inf)
+
+
+def _longest_leg(instance: Instance) -> float:
+    places = np.union1d(instance.jobs.places, np.union1d(instance.fleet.start, instance.fleet.end))
+    return float(instance.metric.block(places[places >= 0], places[places >= 0]).max())
