@@ -4,8 +4,7 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import maximum_bipartite_matching
+from scipy.optimize import linear_sum_assignment
 
 import mfsolver
 from benchmarks.common import SCRATCH, TABLES, figure, parser_for, print_table, solve, warm_up
@@ -42,12 +41,12 @@ def beside_peers(arguments):
 
 
 def fewest_vehicles(instance):
-    """The exact minimum for fixed times: the jobs, less a largest matching of all possible links."""
+    """The exact minimum for fixed times: the jobs, less a largest matching of the links."""
     (pickups, dropoffs), times = instance.jobs.places.T, instance.jobs.earliest[:, 0]
     free = times + instance.travel_times(pickups, dropoffs)
     links = free[:, None] + instance.metric.block(dropoffs, pickups) / instance.speed <= times
     np.fill_diagonal(links, False)
-    return np.count_nonzero(maximum_bipartite_matching(csr_array(links)) < 0)
+    return np.count_nonzero(~links[linear_sum_assignment(links, maximize=True)])
 
 
 def fixed_times(arguments):

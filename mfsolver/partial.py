@@ -27,7 +27,7 @@ class Servable:
         return self._renumbered(plan, index)
 
     def widened(self, plan: Solution) -> tuple[Instance, Solution]:
-        """The whole instance, with all that ``plan`` leaves out as unserved, and the plan for it."""
+        """The whole instance, with what ``plan`` leaves out as unserved, and the plan for it."""
         plan = self._renumbered(plan, self._kept) if self._reasons else plan
         return excusing(self._whole, plan, self._reasons), plan
 

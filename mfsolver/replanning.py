@@ -25,7 +25,7 @@ _MENDABLE = {"missing", "time_window", "max_duration", "max_distance"}
 
 
 def matched(initial: Any, instance: Instance) -> Solution:
-    """A result, a solution or a file, in the numbers of ``instance``, less the jobs that it lacks."""
+    """A result, a solution or a file, in the numbers of ``instance``, less cancelled jobs."""
     if isinstance(initial, str | os.PathLike):
         return read_solution(initial, instance, lenient=True)
     if not hasattr(initial, "solution"):

@@ -66,7 +66,7 @@ def contract_cases(backend: Backend) -> list[Case]:
 
 
 def check_contract(backend: Backend, case: Case) -> None:
-    """Raises ``AssertionError`` unless the plan is feasible, its bound valid, and its seed decisive.
+    """Asserts that the plan is feasible, its bound valid, and its seed decisive.
 
     A search must also reach the optimum, and never lose a good start.
     """

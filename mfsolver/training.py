@@ -43,11 +43,11 @@ _MAP = {"roads": None, "weight": None}
 for _method in ("matac", "madqn"):
     RECIPES[_method] = Recipe(
         "roadgraph.arenas:trainer",
-        {"kind": _method, "steps": 5000, "batch": 16, "learning_rate": 2e-3, **_MAP},
+        {"kind": _method, "steps": 2500, "batch": 16, "learning_rate": 2e-3, **_MAP},
     )
     RECIPES[f"{_method}-paper"] = Recipe(
         "roadgraph.arenas:trainer",
-        {"kind": f"{_method}-paper", "steps": 4000, "batch": 16, "learning_rate": 1e-3, **_MAP}
+        {"kind": f"{_method}-paper", "steps": 1500, "batch": 16, "learning_rate": 1e-3, **_MAP}
         | {"vehicles": 3, "capacity": 2},
     )
 _RANGES = {
@@ -114,7 +114,12 @@ def train(
     if kind not in RECIPES:
         raise unknown_name("method", kind, RECIPES)
     given = {"steps": steps, "seed": seed, "batch": batch, "final_batch": final_batch}
-    wishes = {**given, "learning_rate": learning_rate, "clusters": clusters, "rank_one": rank_one}
+    wishes: dict[str, Any] = {
+        **given,
+        "learning_rate": learning_rate,
+        "clusters": clusters,
+        "rank_one": rank_one,
+    }
     wishes |= {"roads": roads and os.fspath(roads), "weight": weight}
     wishes |= {"vehicles": vehicles, "capacity": capacity}
     _check_ranges({**wishes, "patience": patience})

@@ -34,7 +34,7 @@ class Anneal:
     def improve(self, instance: Instance, solution: Solution | None, run: Run) -> None:
         from mfsolver.search.anneal import anneal
 
-        start = solution and Routes.of(instance, solution)
+        start = Routes.of(instance, solution) if solution else None
         if run.is_plain and start:
             from mfsolver.search.cycle import PlainSearch
 

@@ -75,7 +75,7 @@ class Attached:
 
 @dataclass(frozen=True)
 class Task:
-    """``settings`` are keywords of ``solve``. ``things`` are the plugins' objects that they name."""
+    """``settings`` are keywords of ``solve``. ``things`` are the objects that they name."""
 
     name: str
     source: Attached | Instance
@@ -118,8 +118,8 @@ def run_task(task: Task) -> tuple[Outcome, bytes | None]:
             cause = str(error) if isinstance(error, MfsolverError) else repr(error)
             outcome = Outcome(task.name, FAILED, message=cause)
     message = " ".join(filter(None, [outcome.message, *(str(note.message) for note in notes)]))
-    for path, original in local.items():
-        message = message.replace(path, original)
+    for copy, original in local.items():
+        message = message.replace(copy, original)
     known = {"seconds": time.monotonic() - started, "seed": task.settings["seed"]}
     return dataclasses.replace(outcome, message=message or None, **known), content
 

@@ -89,7 +89,7 @@ class LinkBounds:
         self._solve(tails, heads, charges.sum(), share, _MAX_ROUNDS if self._is_small else 2)
 
     def _departures(self, share: float) -> int:
-        """Prices prove most at the best number of routes, which several depots or open ends raise."""
+        """The best number of routes, at which prices prove most. Depots and open ends raise it."""
         space, stop = self._space, self._run.stop_after(share)
         low = high = self._limits.min_routes
         if len(np.union1d(space.starts, space.ends)) == 1:

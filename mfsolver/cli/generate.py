@@ -63,8 +63,8 @@ def _write_roadmap(arguments: argparse.Namespace) -> Exit:
     Query("FROM trips", {"trips": columns}).write(jobs)
     depots = " ".join(f"--depot {node}" for node in roadmap.starts)
     print(
-        f"Wrote {graph} and {jobs}. For the paper's problem:\nmfsolver solve {jobs} --roads {graph} "
-        f"{depots} --vehicles {roadmaps.NUM_VEHICLES} --capacity {roadmaps.CAPACITY} --open "
-        "--objective makespan --pickup-service 1"
+        f"Wrote {graph} and {jobs}. For the paper's problem:\n"
+        f"mfsolver solve {jobs} --roads {graph} {depots} --vehicles {roadmaps.NUM_VEHICLES} "
+        f"--capacity {roadmaps.CAPACITY} --open --objective makespan --pickup-service 1"
     )
     return Exit.OK

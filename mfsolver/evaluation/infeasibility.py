@@ -9,7 +9,7 @@ import numpy as np
 from mfsolver.evaluation.violations import exceeds
 from mfsolver.features import TIMED, Feature, features
 from mfsolver.model import OPEN, Instance, Metric, RoadGraph, Unserved
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.arrays import Floats, Ints, Row
 from mfsolver.reductions import Tasks
 
 _MAX_SEARCHED_PLACES, _MAX_SUSPECTS = 12_000, 3
@@ -49,7 +49,7 @@ def why_infeasible(instance: Instance) -> str | None:
     return None
 
 
-def overruns(instance: Instance, tasks: Tasks, loads: Floats, row: int) -> dict[str, tuple]:
+def overruns(instance: Instance, tasks: Tasks, loads: Floats, row: Row) -> dict[str, tuple]:
     """What a route with one task needs of the fleet's ``row``, and the limits, by complaint."""
     fleet, metric = instance.fleet, instance.metric
     needs: dict[str, tuple] = {
@@ -96,7 +96,7 @@ def unservable(instance: Instance) -> dict[int, str]:
         left = left[np.unique(np.concatenate([exceeds(*pair) for pair in needs]))]
         if not len(left):
             return {}
-    reasons = {}
+    reasons: dict[int, str] = {}
     largest = rows[fleet.capacity[rows].argmax()]
     for text, pair in reversed(overruns(instance, tasks.take(left), loads[left], largest).items()):
         values, limits = np.broadcast_arrays(*pair)

@@ -43,7 +43,7 @@ def exceeds(values: Floats, limits: Floats) -> Ints:
 def _of_jobs(itinerary: Itinerary) -> Iterator[Violation]:
     jobs, stops = itinerary.instance.jobs, itinerary.solution.stops
     visits = np.bincount(stops, minlength=jobs.places.size).reshape(jobs.places.shape)
-    missing = ~visits.any(axis=1)
+    missing = visits.sum(axis=1) == 0
     if missing.any() and (excused := {job for job, _ in itinerary.instance.unserved}):
         missing[missing] = [job not in excused for job in jobs.ids[missing].tolist()]
     faults = [

@@ -1,7 +1,6 @@
 """One annealing cycle under all limits. Its phases are those of the plain problem's cycle."""
 
 import math
-import os
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from mfsolver.evaluation import Itinerary, evaluate
 from mfsolver.fleets.moves import anneal_routes
 from mfsolver.fleets.problem import Problem
+from mfsolver.fleets.terms import Prices
 from mfsolver.model import Objective
 from mfsolver.model.arrays import offsets_of
 from mfsolver.reductions import Routes
@@ -16,12 +16,9 @@ from mfsolver.run import Run
 from mfsolver.search.landscape import Landscape
 from mfsolver.search.schedule import PENALTY, SOFT_SHARE, Gather, Regime, ramp
 
-_LINKS_PER_SLICE = float(
-    os.environ.get("LS", 60)
-)  # With windows, how many links are under way in one slice of time.
-_WINDOW_HEAT = float(
-    os.environ.get("WH", 0.5)
-)  # Of the mean link. Windows thin out the neighbours that spacing counts on.
+# With windows, a slice of time holds this many links, and lasts at least this many jobs.
+_LINKS_PER_SLICE, _JOBS_PER_SLICE = 40, 2
+_WINDOW_HEAT = 0.8  # Of the mean link. Windows thin out the neighbours that spacing counts on.
 
 
 class FleetSearch:
@@ -52,7 +49,7 @@ class FleetSearch:
         self.slice_width = max(problem.horizon * _LINKS_PER_SLICE / size, 1e-9)
         if problem.has_windows:
             busy = np.median(problem.tasks["duration"]) + self.spacing
-            self.slice_width = max(self.slice_width, float(os.environ.get("SW", 1)) * float(busy))
+            self.slice_width = max(self.slice_width, _JOBS_PER_SLICE * float(busy))
 
     def cycle(self, regime: Regime, start: Routes, seed: int) -> "FleetCycle":
         return FleetCycle(self, regime, start, seed)
@@ -122,18 +119,10 @@ class FleetCycle:
     def finish(self) -> Routes:
         return self._search.problem.completed(self._routes)
 
-    def _prices(self, progress: float) -> tuple:
+    def _prices(self, progress: float) -> Prices:
         search, hard = self._search, self._search.problem.prices
         prices = hard._replace(usual=search.usual)
         fixed = float(search.problem.vehicles["fixed_cost"].max())
-        if progress < SOFT_SHARE and fixed > search.depot_legs:
-            # Short routes must shrink before they can go.
-            prices = prices._replace(
-                gathering=float(os.environ.get("GA", 1))
-                * search.spacing
-                / search.usual**0.5
-                * (1 - progress / SOFT_SHARE)
-            )
         if self._is_hard:
             return prices
         if progress < SOFT_SHARE:

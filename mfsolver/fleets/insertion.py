@@ -5,7 +5,7 @@ from numba import types
 
 from mfsolver.fleets import terms
 from mfsolver.fleets.terms import LINK, PRICES, ROUTE, TABLES, Prices, Record, Tables, price
-from mfsolver.kernels.jit import helper, kernel, reads, writes
+from mfsolver.kernels.jit import Index, helper, kernel, reads, writes
 from mfsolver.model.arrays import Ints
 
 _IDLE_WEIGHT = 0.1  # When dispatching, a vehicle that has waited less is a little better.
@@ -26,7 +26,7 @@ def _fill(
     jobs: Ints,
     is_placed: Record,
     check: bool,
-) -> int:
+) -> Index:
     """Gives an empty route the ``jobs``, or only those that fit. Returns its last link."""
     at = np.int64(route.first)
     for job in jobs:

@@ -106,9 +106,7 @@ def _swap(
             if link.after:
                 added += leg(tables[0], link.last, new) - leg(tables[0], link.last, old)
     # Most swaps fail on distance alone, even if they were to end both routes' penalties.
-    refund = (
-        max(one.penalty, 0.0) + max(other.penalty, 0.0) + prices.gathering * (a.after + b.after)
-    )
+    refund = one.penalty + other.penalty
     if added - refund > limit and emptied <= 0 and (a.before or b.before):
         return merges
     change = price(tables, prices, one.row, a, b)[0] - one.price - other.price
@@ -137,7 +135,7 @@ def _move(tables: Tables, prices: Prices, state: tuple, trio: tuple, noise: floa
     one, other = routes[a.route], routes[c.route]
     added = _way(tables, a, b, one.end) + _way(tables, c, a, other.end)
     added += _way(tables, b, c, other.end) - a.length - b.length - c.length
-    refund = max(one.penalty, 0.0) + (one.price if a.before + b.after == 0 else 0.0)
+    refund = one.penalty + (one.price if a.before + b.after == 0 else 0.0)
     if added - refund > a.heat * noise or (not refund and abs(added) < 0.02 * a.heat):
         return
     # A stretch has no sums of its own, so the move is made, and taken back if it does not pay.
@@ -173,7 +171,7 @@ def _run_passes(
                     )
                 else:
                     start, third = (a, b) if turn % 2 else (b, a)
-                    trio = (start, np.int64(links[start].next))
+                    trio = (start, int(links[start].next))
                 if trio[1] >= 0 and (merges > 0 or links[trio[0]].before + links[trio[1]].after):
                     _move(tables, prices, state, (trio[0], trio[1], third), draw)
     return merges

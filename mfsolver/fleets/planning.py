@@ -76,7 +76,7 @@ def _by_flow(problem: Problem, start: Routes, bounds: LinkBounds, run: Run, gap:
 
 
 def _assigned(problem: Problem, routes: Routes) -> Routes:
-    """Gives each route the free vehicle with the shortest depot legs, and mends what that breaks."""
+    """Gives each route the free vehicle with the shortest depot legs, and mends any breach."""
     space, free = problem.space, problem.counts.copy()
     firsts, lasts = routes.jobs[routes.offsets[:-1]], routes.jobs[routes.offsets[1:] - 1]
     rows = np.where(np.arange(len(firsts)) < free[0], 0, 1)

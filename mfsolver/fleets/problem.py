@@ -55,7 +55,7 @@ class Problem:
         real["distance_cost"] = fleet.distance_cost * space.unit / self.cost_unit
         real["fixed_cost"] = fleet.fixed_cost / self.cost_unit
 
-        points, bend, matrix = space.geometry
+        points, _, matrix = space.geometry
         self.longest = (
             float(matrix.max(initial=0) + 2 * np.linalg.norm(np.ptp(points, axis=0))) or 1.0
         )
@@ -63,7 +63,7 @@ class Problem:
             real["fixed_cost"] += 100 * (self.longest + real["fixed_cost"].max())
         unserved = 10 * (3 * self.longest + float(real["fixed_cost"].max()))
         self.tables = (space.geometry, self.tasks, self.vehicles)
-        self.prices = Prices(1.0, 0.0, np.inf, np.inf, 0.0, unserved)
+        self.prices = Prices(1.0, 0.0, np.inf, np.inf, unserved)
         self.counts = np.minimum(fleet.count, instance.num_jobs).astype(np.int64)
         self._by_time = np.argsort(
             np.where(np.isinf(tasks.latest), np.inf, tasks.earliest), kind="stable"

@@ -45,14 +45,13 @@ class Prices(NamedTuple):
 
     Its *excess* ``x`` is how far it is over its tightest limit, in jobs of a ``usual`` route. It
     pays ``stiffness (x + 1)²`` from -1 on, and ``rate x`` from 0 on. A route whose depot legs are
-    longer than ``far`` adds that difference to the rate, per job. ``gathering`` rewards long routes.
+    longer than ``far`` adds that difference to the rate, per job.
     """
 
     usual: float
     stiffness: float
     rate: float
     far: float
-    gathering: float
     unserved: float
 
 
@@ -98,7 +97,7 @@ def price(
         jobs / vehicle.max_jobs, driven / vehicle.max_distance, span[0] / vehicle.max_duration
     )
     excess = (fullness - 1) * prices.usual
-    penalty = prices.stiffness * max(excess + 1, 0.0) ** 2 - prices.gathering * jobs * np.sqrt(jobs)
+    penalty = prices.stiffness * max(excess + 1, 0.0) ** 2
     if fullness > 1:
         trip = home + leg(geometry, vehicle.start, place)
         penalty += (prices.rate + max(trip - prices.far, 0.0) / prices.usual) * (excess + 0.1)

@@ -65,7 +65,7 @@ def solve_timed(problem: Problem, start: Routes, toll: float, stop: Stop, gap: f
 
 
 class _Network:
-    """Node ``i`` is job ``order[i]``, and the last node is the depot. An arc is tail × nodes + head."""
+    """Node ``i`` is job ``order[i]``, and the depot is last. An arc is tail × nodes + head."""
 
     def __init__(self, problem: Problem, toll: float) -> None:
         tasks, self._space = problem.tasks, problem.space

@@ -195,7 +195,7 @@ def _metric(fields: Fields, size: int, wish: str | None, notes: list[str]) -> Me
         distances = fields.array("edge_weight", (size, size)).copy()
         np.fill_diagonal(distances, 0)  # Many files forbid loops with a large number there.
         shown = values.get("display_data", values.get("node_coord"))
-        points = shown if np.shape(shown) == (size, 2) else None
+        points = shown if np.asarray(shown).shape == (size, 2) else None
         for row, column in np.argwhere(distances < 0)[:1] + 1:
             raise fields.fault("edge_weight", f"is negative from node {row} to node {column}.")
         nodes = np.arange(size) + 1 if fields.ids is None else fields.ids

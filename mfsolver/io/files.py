@@ -49,7 +49,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def peek_text(path: str | os.PathLike[str]) -> str:
-    """The start of a text file. It is empty for Parquet, and for a pipe, which is read only once."""
+    """The start of a text file. Nothing for Parquet, or for a pipe, which is read only once."""
     if not Path(path).is_file():
         return ""
     with unpacked(path) as stream:

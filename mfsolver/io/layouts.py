@@ -62,10 +62,10 @@ def read_solomon(path: str, options: ReadOptions) -> Instance:
 
 def read_li_lim(path: str, options: ReadOptions) -> Instance:
     """Li & Lim's pickups and deliveries with time windows."""
-    first, *others = [block for block in read_blocks(path) if block.body.strip()] or [None]
-    if first is None or others:
-        raise (others or read_blocks(path))[0].fault("a Li & Lim file holds numbers only.")
-    head, nodes = first.split_first_row()
+    blocks = [block for block in read_blocks(path) if block.body.strip()]
+    if len(blocks) != 1:
+        raise (blocks[1:] or read_blocks(path))[0].fault("a Li & Lim file holds numbers only.")
+    head, nodes = blocks[0].split_first_row()
     vehicles, capacity, speed = head.rows(3)[0]
     if speed not in (0, 1):  # Some published files say 0, and mean 1.
         raise head.fault(f"the speed is {speed:g}. Put 1 there, and give --speed.", 0)

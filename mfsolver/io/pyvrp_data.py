@@ -1,4 +1,4 @@
-"""Reads PyVRP's ``ProblemData`` and ``Model``. Places are its locations, and jobs keep its order."""
+"""Reads PyVRP's ``ProblemData`` and ``Model``. Places and jobs keep its numbers."""
 
 from typing import Any
 

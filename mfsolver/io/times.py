@@ -35,7 +35,7 @@ class Clock:
         zone = _zone(table, column, text)
         seconds = _seconds(table, column, text)
         if self.zero is None:
-            first = datetime.datetime.fromtimestamp(np.nanmin(seconds), zone or datetime.UTC)
+            first = datetime.datetime.fromtimestamp(float(np.nanmin(seconds)), zone or datetime.UTC)
             self.zero = datetime.datetime.combine(first.date(), datetime.time(), zone)
         elif (zone is None) != (self.zero.tzinfo is None):
             remedy = "must have a UTC offset exactly if the other times do"
@@ -64,7 +64,8 @@ def _seconds(table: Table, column: int, text: str) -> Floats:
     # A plain timestamp drops an offset, and a zoned one would use the machine's zone without one.
     zoned = f"CASE WHEN regexp_matches({text}, '{_ZONE}') THEN {text} ELSE {text} || '+00' END"
     full = f"regexp_replace({zoned}, '([ T]\\d\\d?:\\d\\d)( ?[-+Z])', '\\1:00\\2')"
-    iso = f"CASE WHEN regexp_matches({text}, '^\\d{{4}}') THEN epoch(try_cast({full} AS TIMESTAMPTZ)) END"
+    year_first = f"regexp_matches({text}, '^\\d{{4}}')"
+    iso = f"CASE WHEN {year_first} THEN epoch(try_cast({full} AS TIMESTAMPTZ)) END"
     readings = [iso]
     if table.value(f"count({iso}) < count({text})"):
         readings = []

@@ -94,9 +94,9 @@ def _matching(network: RoadNetwork, roles: tuple[str, ...]) -> RoadNetwork:
     if points is None or roles == columns.NODES or is_geographic == (roles == columns.GLOBE):
         return network
     if is_geographic or (np.abs(points[:, ::-1]) <= GreatCircle.LIMITS).all():
-        changes = {"points": points[:, ::-1], "is_geographic": not is_geographic}
-        unit = {} if is_geographic else {"unit": "m"}
-        return RoadNetwork(**network.arguments() | changes | unit)
+        changes: dict[str, Any] = {"points": points[:, ::-1], "is_geographic": not is_geographic}
+        changes |= {} if is_geographic else {"unit": "m"}
+        return RoadNetwork(**network.arguments() | changes)
     raise InputError("The table is in degrees, and the map is not. Save the map unprojected.")
 
 
@@ -145,7 +145,7 @@ def _sift(
 ) -> tuple[Bools, list[Unserved]]:
     """Which rows are usable, and the first fault of each other one."""
     faulty = np.array(list(faults.values()))
-    rows = np.flatnonzero(unusable := faulty.any(axis=0))
+    rows = np.flatnonzero(unusable := faulty.sum(axis=0) > 0)
     why = np.array(list(faults), object)[faulty[:, rows].argmax(axis=0)]
     if len(rows):
         count = f"{len(rows):,} of {len(ids):,} rows cannot be routed"

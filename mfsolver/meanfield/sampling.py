@@ -1,4 +1,4 @@
-"""The paper's way to realise a plan: each vehicle draws its own moves, and takes the nearest job."""
+"""The paper's realisation: each vehicle draws its own moves, and takes the nearest job."""
 
 import numpy as np
 from numba import types

@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from mfsolver.errors import InputError
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
+# The names are for readers. NumPy's own stubs lose track of a dtype after nearly every operation.
+Floats: TypeAlias = NDArray[Any]
+Ints: TypeAlias = NDArray[Any]
+Bools: TypeAlias = NDArray[Any]
+Row: TypeAlias = int | np.integer[Any]
 
 
 def require(ok: ArrayLike, name: str, values: ArrayLike, remedy: str) -> None:

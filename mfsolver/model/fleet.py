@@ -1,6 +1,6 @@
 """The vehicles, as columns with one row per vehicle type."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -94,6 +94,10 @@ class Fleet:
     def num_types(self) -> int:
         return len(self.start)
 
+    def changed(self, **columns: ArrayLike) -> "Fleet":
+        """This fleet with other values in some columns."""
+        return replace(self, **columns)  # type: ignore[arg-type]
+
     def take(self, rows: Ints) -> "Fleet":
         """These rows, without names."""
         return Fleet(*(getattr(self, field.name)[rows] for field in fields(self)[:-1]))
@@ -103,7 +107,7 @@ class Fleet:
         return np.where(np.isinf(self.count), num_jobs, self.count).astype(np.int64)
 
     def numbers(self, types: Ints) -> Ints:
-        """A vehicle for each route, counted from 1 through the rows, or in turn if one is endless."""
+        """Each route's vehicle, from 1: row by row, or by rows in turn if one is endless."""
         order = np.argsort(types, kind="stable")
         within = np.empty_like(order)
         within[order] = np.arange(len(order)) - np.searchsorted(types[order], types[order])

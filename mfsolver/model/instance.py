@@ -179,8 +179,8 @@ class Instance:
         else:
             ends = (pickups, dropoffs, depots)
             metric, places, bases = trips.lay_out(metric, rounding, *ends, notes)
-        windows = trips.pickup_windows(earliest, latest, len(places))
-        jobs = Shipments(places, loads, *windows, ids=ids, rows=rows)
+        earliest, latest = trips.pickup_windows(earliest, latest, len(places))
+        jobs = Shipments(places, loads, earliest, latest, ids=ids, rows=rows)
         instance = cls(metric, jobs, trips.fleet_at(bases, fleet)).under(rules)
         if speed is None and is_in_degrees:
             trips.require_no_clock(instance.jobs, instance.fleet)

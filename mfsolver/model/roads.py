@@ -209,7 +209,7 @@ def lay_out_on(
     if len(ends[0]) != len(ends[1]):
         raise InputError("pickups and dropoffs differ in length; give one of each for every job.")
     if depots is None:
-        bases = np.bincount(ends[0], minlength=1).argmax()[None]
+        bases = np.bincount(ends[0], minlength=1).argmax(keepdims=True)
         rule = "the busiest pickup"
         if network.points is not None and len(ends[0]):
             bases = network.snap(np.median(network.points[ends[0]], axis=0)[None])[0]

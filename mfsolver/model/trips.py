@@ -86,7 +86,7 @@ def with_defaults(fleet: Fleet, jobs: Jobs, is_limited: bool, assumptions: list[
         return fleet
     max_jobs = max(DEFAULT_MAX_JOBS, math.ceil(len(jobs) / max(size, 1)))
     assumptions.append(f"A route has at most {max_jobs} jobs (set --max-jobs).")
-    return replace(fleet, max_jobs=max_jobs)
+    return fleet.changed(max_jobs=max_jobs)
 
 
 def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:

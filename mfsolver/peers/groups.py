@@ -1,5 +1,6 @@
 """Splits a plan into groups of related routes, each a small instance of its own."""
 
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,10 +77,10 @@ def stretches(
     places, width = instance.jobs.places.ravel()[plan.stops], instance.jobs.stops_per_job
     cuts = np.arange(rng.integers(size), instance.num_jobs, size) * width
     cuts, route_of, groups = np.union1d(cuts, plan.offsets), arrays.segment_of(plan.offsets), []
-    for first, last in zip(cuts[:-1], cuts[1:], strict=True):
+    for first, last in itertools.pairwise(cuts):
         route = route_of[first]
         rows = plan.vehicle_types[[route]]
-        fleet = replace(instance.fleet.take(rows), count=1)
+        fleet = instance.fleet.take(rows).changed(count=1)
         if first > plan.offsets[route]:
             fleet = replace(fleet, start=places[first - 1])
         if last < plan.offsets[route + 1]:

@@ -120,7 +120,7 @@ class _Model:
         return self.nodes.solution(routes, self.types.tolist())
 
     def _counts(self) -> np.ndarray:
-        """Idle vehicles slow OR-Tools down, so it gets only a margin over those that it may need."""
+        """Idle vehicles slow OR-Tools down, so it gets only a margin over what it may need."""
         nodes, fleet = self.nodes, self.nodes.vehicles
         size = nodes.instance.num_jobs
         needed = size / fleet.max_jobs

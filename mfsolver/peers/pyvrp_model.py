@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -45,13 +46,18 @@ class PyvrpModel:
         columns = [fleet.start, fleet.end, fleet.fixed_cost, fleet.earliest, _limit(fleet.latest)]
         columns += [_limit(max_duration), _limit(fleet.max_distance), fleet.distance_cost]
         rows = np.column_stack(columns).tolist()
+        no_time = np.zeros(nodes.distances.shape, np.int64)
+        matrices: list[Any] = [
+            nodes.distances,
+            no_time if nodes.durations is None else nodes.durations,
+        ]
         self.data = pyvrp.ProblemData(
             [pyvrp.Location(0, 0)] * nodes.size,
             clients,
             [pyvrp.Depot(node) for node in range(first)],
             [pyvrp.VehicleType(fleet.count[t], capacities[t], *rows[t]) for t in self._types],
-            [nodes.distances],
-            [np.zeros_like(nodes.distances) if nodes.durations is None else nodes.durations],
+            matrices[:1],
+            matrices[1:],
             shipments=shipments,
         )
 

@@ -7,7 +7,8 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.embed import file_html
 from bokeh.layouts import column
-from bokeh.models import ColumnDataSource, CustomJS, HoverTool, Select, WheelZoomTool
+from bokeh.models import ColumnDataSource, CustomJS, HoverTool, WheelZoomTool
+from bokeh.models.widgets.inputs import Select
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
@@ -70,9 +71,11 @@ def _picker(scene: Scene, chosen: ColumnDataSource) -> tuple[Select, CustomJS]:
     itinerary, (points, at) = scene.itinerary, scene.track
     jobs, lengths = itinerary.instance.jobs, itinerary.per_route(itinerary.leg)
     width, pairs = jobs.stops_per_job, zip(itinerary.vehicles, lengths, strict=True)
-    options = [(str(row), f"{name} ({length:,.5g})") for row, (name, length) in enumerate(pairs)]
+    options: list[Any] = [
+        (str(row), f"{name} ({length:,.5g})") for row, (name, length) in enumerate(pairs)
+    ]
     picker = Select(
-        title="Vehicle (distance). Blue is loaded, orange empty.", value="0", options=[*options]
+        title="Vehicle (distance). Blue is loaded, orange empty.", value="0", options=options
     )
     columns = {
         "at": at.astype(np.int32),

@@ -65,10 +65,22 @@ def _begin_map(scene: Scene, axes: "Axes", title: str) -> None:
     _lines(axes, scene.streets(), "#dddddd", 0.6)
     shown = points[:: 1 + len(points) // 8000]
     axes.scatter(
-        *shown.T, s=np.clip(1500 / (len(shown) + 1), 1, 14), c=FAINT, lw=0, rasterized=True
+        shown[:, 0],
+        shown[:, 1],
+        s=np.clip(1500 / (len(shown) + 1), 1, 14),
+        c=FAINT,
+        lw=0,
+        rasterized=True,
     )
     depots = np.unique(points[scene.itinerary.starts], axis=0)
-    axes.scatter(*depots.T, marker="*", s=170 if len(depots) < 20 else 12, c="black", zorder=5)
+    axes.scatter(
+        depots[:, 0],
+        depots[:, 1],
+        marker="*",
+        s=170 if len(depots) < 20 else 12,
+        c="black",
+        zorder=5,
+    )
     if len(points) > 2000:  # A few strays must not shrink the rest to a dot.
         low, high = np.quantile(points, [0.002, 0.998], axis=0)
         margin = 0.06 * (high - low).max() + 1e-9
@@ -150,7 +162,9 @@ def _timeline(scene: Scene, axes: "Axes") -> None:
         )
         colours = np.where(scene.is_loaded[mine], LOADED, EMPTY)
         edge = 0.4 if len(mine) < 80 else 0
-        axes.broken_barh(spans, (row - 0.35, 0.7), facecolors=colours, edgecolor="white", lw=edge)
+        axes.broken_barh(
+            spans.tolist(), (row - 0.35, 0.7), facecolors=colours, edgecolor="white", lw=edge
+        )
     axes.set_yticks(range(len(shown)), itinerary.vehicles[shown], parse_math=False, fontsize=7)
     which = "Vehicles" if len(shown) == len(order) else f"{len(shown)} of {len(order):,} vehicles"
     axes.set(title=f"{which}: loaded, empty{', standing' * itinerary.is_timed}")

@@ -32,7 +32,9 @@ class StopArena:
     def __init__(self, network: RoadNetwork | None) -> None:
         rng, tables = np.random.default_rng(0), []
         for seed in range(10**6, 10**6 + _NUM_MAPS):
-            roads = network or generate_roadmap(0, seed=seed, nodes=rng.integers(24, 70)).network()
+            roads = (
+                network or generate_roadmap(0, seed=seed, nodes=int(rng.integers(24, 70))).network()
+            )
             used = rng.choice(roads.core, _NUM_POINTS, replace=len(roads.core) < _NUM_POINTS)
             table = RoadGraph(roads, used).block(*[np.arange(_NUM_POINTS)] * 2)
             tables.append(table / (table.mean() or 1))
@@ -111,7 +113,7 @@ class PaperArena:
         vehicles = jnp.broadcast_to(jnp.arange(self.num_vehicles), state.source.shape)
         return allowed, vehicles, stops.is_over(state)
 
-    def scores(self, weights: Weights, setting: Any, state: Any) -> jax.Array:
+    def scores(self, weights: Weights, setting: Any, state: Any) -> Any:
         variables = {"params": unflatten_dict(weights, sep="/")}
         return jax.vmap(partial(self._network.apply, variables, self.map))(setting, state)
 

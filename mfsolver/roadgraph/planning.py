@@ -32,7 +32,7 @@ def why_not(instance: Instance, max_packages: int, max_vehicles: int) -> str | N
     size = (instance.num_jobs, stops.vehicle_counts(instance).sum())
     if size[0] > max_packages or size[1] > max_vehicles:
         return (
-            f"takes up to {max_packages:,} jobs and {max_vehicles:,} vehicles, and this instance is "
+            f"takes up to {max_packages:,} jobs and {max_vehicles:,} vehicles, and this is "
             f"too large, with {size[0]:,} and {size[1]:,}; use ortools"
         )
     return None
@@ -84,8 +84,8 @@ def offer_episodes(checkpoint: Checkpoint, device: str | None, samples: int, run
         arena, key = arenas.PaperArena(metric.network, *fleet), jax.random.key(run.seed)
         shapes = jax.eval_shape(arena.initial_weights, key)
         weights = checkpoint.fitting({name: array.shape for name, array in shapes.items()})
-        pickups, dropoffs, starts = np.split(metric.used[game.places], [count, 2 * count])
-        one = (Packages(pickups, dropoffs), start(jax.numpy.asarray(starts), count))
+        pickups, dropoffs, starts = jax.numpy.split(metric.used[game.places], [count, 2 * count])
+        one = (Packages(pickups, dropoffs), start(starts, count))
         begin = jax.tree.map(lambda x: np.repeat(np.asarray(x)[None], samples + 1, axis=0), one)
         heat = np.append(0, np.full(samples, 1 if checkpoint.kind == "matac-paper" else 0.02))
         episodes = jax.jit(learner.play, static_argnums=0)(

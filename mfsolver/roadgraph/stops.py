@@ -59,8 +59,8 @@ class Game:
         home[ends == OPEN], home[:, 2 * count :] = 0, 0
         self.unit = float(times[count : 2 * count, :count].mean()) or 1.0
         loads = jobs.load / max(fleet.capacity.min(), 1e-30)
-        fields = (times / self.unit, home / self.unit)
-        self.problem = Problem(*(field[None].astype(np.float32) for field in fields), loads[None])
+        scaled = [(field[None] / self.unit).astype(np.float32) for field in (times, home)]
+        self.problem = Problem(scaled[0], scaled[1], loads[None])
 
     def start(self, batch: int = 1) -> State:
         shape, count = (batch, len(self.types)), self.instance.num_jobs

@@ -10,7 +10,7 @@ import numpy as np
 
 from mfsolver.evaluation.violations import exceeds
 from mfsolver.model import OPEN, Deliveries, Instance, Objective, Solution
-from mfsolver.model.arrays import Floats, Ints, offsets_of
+from mfsolver.model.arrays import Floats, Ints, Row, offsets_of
 from mfsolver.run import Stop
 
 MAX_JOBS = 14
@@ -49,7 +49,8 @@ def optimal_plan(instance: Instance, stop: Stop) -> tuple[Solution | None, bool]
         np.minimum.at(best, waiting | carried, combine(before[waiting], costs[carried]))
     if np.isinf(best[-1]):
         return None, True
-    left, routes, sets = 2**count - 1, [], np.arange(2**count)
+    left, sets = 2**count - 1, np.arange(2**count)
+    routes: list[Ints] = []
     for row, table, costs, before in reversed(vehicles):
         options = sets[sets & ~left == 0]
         mine = options[combine(before[left - options], costs[options]).argmin()]
@@ -62,7 +63,7 @@ def optimal_plan(instance: Instance, stop: Stop) -> tuple[Solution | None, bool]
 class _Routes:
     """The least distance still to drive, by state and last stop, for one end and capacity."""
 
-    def __init__(self, instance: Instance, row: int, waiting: Ints, carried: Ints) -> None:
+    def __init__(self, instance: Instance, row: Row, waiting: Ints, carried: Ints) -> None:
         self._instance, jobs, end = instance, instance.jobs, instance.fleet.end[row]
         self._powers = 3 ** np.arange(len(jobs))
         self._members = np.arange(2 ** len(jobs))[:, None] >> np.arange(len(jobs)) & 1
@@ -84,7 +85,7 @@ class _Routes:
                 least[able] = np.minimum(least[able], self._legs.T[stop[able]] + rest[able, None])
             self._to_go[self._row_of[layer]] = least
 
-    def costs(self, row: int) -> Floats:
+    def costs(self, row: Row) -> Floats:
         """For each set of jobs, what it costs the fleet's ``row``, or infinity past a limit."""
         instance, members = self._instance, self._members
         fleet, jobs = instance.fleet, instance.jobs
@@ -105,7 +106,7 @@ class _Routes:
             costs[exceeds(used, getattr(fleet, name)[row])] = np.inf
         return np.append(0, np.where(np.isinf(length), np.inf, costs)[1:])
 
-    def stops(self, row: int, jobs: int) -> Ints:
+    def stops(self, row: Row, jobs: int) -> Ints:
         state, route = self._members[jobs] @ (2 * self._powers), []
         legs = self._instance.metric.pairs(self._instance.fleet.start[row], self._places)
         while state:

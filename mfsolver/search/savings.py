@@ -38,7 +38,7 @@ def savings_routes(instance: Instance, stop: Stop) -> Solution:
             is_last = True
         surplus = [] if is_last else [left[row_of < 0]]
         row_of[row_of < 0] = fleet.count.argmax() if is_last else -1
-        for row in np.unique(row_of[row_of >= 0]):
+        for row in map(int, np.unique(row_of[row_of >= 0])):
             jobs = left[row_of == row]
             built = _merged(instance, tasks, jobs, row, free[row], stop)
             built.sort(key=len, reverse=True)

@@ -38,7 +38,7 @@ class PaperPlanner:
         self._fleet = min(wanted, limits.max_routes)
         self._start = environment.reset(
             2 * distances / (distances.max() or 1),
-            np.pad(scenario.demand, (0, size - model.num_cells)),
+            jax.numpy.pad(scenario.demand, (0, size - model.num_cells)),
             total / self._fleet,
         )
         self._num_vehicles = self._fleet if is_finite else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -64,7 +64,7 @@ class Agent:
         observation = _observe(environment.random_start(key, self.num_clusters))
         return flatten_dict(self.network.init(key, observation), sep="/")
 
-    def apply(self, weights: Weights, observation: jax.Array) -> tuple[jax.Array, ...]:
+    def apply(self, weights: Weights, observation: jax.Array) -> Any:
         return self.network.apply(unflatten_dict(weights, sep="/"), observation)
 
     @partial(jax.jit, static_argnames=("self", "explore"))

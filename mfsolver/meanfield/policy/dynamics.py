@@ -1,7 +1,7 @@
 """The mean-field dynamics with one empty move and one job in each epoch, under the policy.
 
-An action says which of the waiting jobs to do now. It is built so that every job is done by the last
-epoch, and the empty moves follow by transport. Masses are shares of all jobs.
+An action says which of the waiting jobs to do now. It is built so that every job is done by the
+last epoch, and the empty moves follow by transport. Masses are shares of all jobs.
 """
 
 from collections.abc import Callable

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import mfsolver
+from mfsolver import Deliveries, Fleet, Instance, Plane, UnsupportedError, solve
+from tests.helpers import optimum, tiny, uniform
+
+
+def deliveries(count, seed=0, **fleet):
+    rng = np.random.default_rng(seed)
+    jobs = Deliveries(np.arange(count), rng.integers(1, 10, count))
+    return Instance(Plane(rng.uniform(0, 1, (count + 1, 2))), jobs, Fleet(count, **fleet))
+
+
+@pytest.mark.parametrize("backend", ["pyvrp", "ortools", "exact"])
+@pytest.mark.parametrize("seed", range(12))
+def test_tiny_trips_reach_the_optimum(backend, seed):
+    assert solve(tiny(seed), backend).cost == pytest.approx(optimum(tiny(seed)))
+
+
+@pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-4, 0), (1e6, 0), (1, 1e7)])
+def test_the_unit_of_distance_does_not_matter(backend, scale, shift):
+    result = solve(uniform(7, scale=scale, shift=shift, max_jobs=3), backend)
+    assert result.cost / scale == pytest.approx(optimum(uniform(7, max_jobs=3)), rel=1e-5)
+
+
+@pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
+def test_matrices_that_would_not_fit_are_refused_with_an_alternative(backend):
+    with pytest.raises(UnsupportedError, match=r"\d GB.*auto or hybrid"):
+        solve(uniform(50_000), backend)
+
+
+@pytest.mark.parametrize(
+    "fleet", [{"capacity": 50}, {"capacity": np.inf, "count": 1}], ids=["groups", "tour"]
+)
+def test_large_instances_are_refined_in_parts(fleet):
+    result = solve(deliveries(1200, **fleet), effort=0.05)
+    assert [stage.name for stage in result.stages] == ["savings", "pyvrp"]
+    assert result.cost < result.stages[0].cost
+
+
+@pytest.mark.parametrize("count", [60, 500])
+def test_a_seed_gives_one_plan_on_any_number_of_threads(count):
+    instance = deliveries(count, capacity=40)
+    assert (
+        solve(instance, effort=0.05, threads=1).routes
+        == solve(instance, effort=0.05, threads=2).routes
+    )
+
+
+def test_a_construction_that_overruns_the_fleet_is_mended():
+    instance = deliveries(60, capacity=30)
+    tight = instance.under(mfsolver.Rules(vehicles=int(np.ceil(instance.jobs.load.sum() / 30))))
+    assert solve(tight, "savings", effort=0.3).feasible
+
+
+@pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
+def test_progress_sees_the_cost_and_can_stop_the_run(backend):
+    result = solve(
+        deliveries(40, capacity=30), backend, time_limit=600, progress=lambda now: now.cost
+    )
+    assert result.feasible
+
+
+def test_hybrid_never_loses_what_the_mean_field_found():
+    result = solve(uniform(450), "hybrid", effort=0.05)
+    assert [stage.name for stage in result.stages][-2:] == ["anneal", "pyvrp"]
+    assert result.lower_bound <= result.cost <= result.stages[-2].cost
+
+
+def test_backends_says_what_auto_takes_and_why_not_the_others(cli, tmp_path):
+    mfsolver.write_instance(deliveries(20, capacity=30), tmp_path / "a.vrp")
+    out = cli("backends", tmp_path / "a.vrp").out
+    assert "pyvrp, because" in out.splitlines()[0]
+    assert "no: does not support deliveries" in out
