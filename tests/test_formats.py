@@ -236,7 +236,7 @@ def test_instances_and_plans_survive_our_files(case, tmp_path):
 
 
 def test_peers_data_goes_in_and_plans_come_back(write):
-    path = write(VRP, "a.vrp")
+    path = write(VRP.replace("GEOFF", "Geoff"), "a.vrp")
     data = pyvrp.read(path, "round")
     for source in (data, pyvrp.Model.from_data(data), vrplib.read_instance(path)):
         result = mfsolver.solve(source)

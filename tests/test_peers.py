@@ -6,10 +6,10 @@ from mfsolver import Deliveries, Fleet, Instance, Plane, UnsupportedError, solve
 from tests.helpers import optimum, tiny, uniform
 
 
-def deliveries(count, seed=0, **fleet):
+def deliveries(size, seed=0, **fleet):
     rng = np.random.default_rng(seed)
-    jobs = Deliveries(np.arange(count), rng.integers(1, 10, count))
-    return Instance(Plane(rng.uniform(0, 1, (count + 1, 2))), jobs, Fleet(count, **fleet))
+    jobs = Deliveries(np.arange(size), rng.integers(1, 10, size))
+    return Instance(Plane(rng.uniform(0, 1, (size + 1, 2))), jobs, Fleet(size, **fleet))
 
 
 @pytest.mark.parametrize("backend", ["pyvrp", "ortools", "exact"])

@@ -46,7 +46,7 @@ def test_the_page_works_offline_and_shows_the_chosen_vehicle(tmp_path):
         for event in ("pageerror", "dialog", "requestfailed"):
             page.on(event, lambda what: trouble.append(what))
         page.goto(path.as_uri())
-        page.locator("select").select_option("7")
+        page.locator("select").select_option(index=7)
         shown = page.evaluate("Bokeh.documents[0].get_model_by_name('chosen').data")
     stops = result.to_frame().query("vehicle == 8")
     assert np.allclose(shown["x"], stops.x)

@@ -83,8 +83,8 @@ def test_a_warm_start_is_never_made_worse():
 
 def test_a_warm_start_is_used_or_refused():
     instance = uniform(30)
-    with pytest.raises(InputError, match="Job 2 is in no route"):
-        solve(instance, initial=Solution.from_routes(instance, [[0]]))
+    with pytest.raises(InputError, match="Job 1 is served more than once"):
+        solve(instance, initial=Solution.from_routes(instance, [[0], [0]]))
     with pytest.raises(InputError, match="cannot start from a plan"):
         solve(instance, "greedy", initial=solve(instance, "greedy"))
 

@@ -14,7 +14,9 @@ from mfsolver.model.arrays import Floats, Ints
 from mfsolver.reductions import RouteLimits
 
 _NOISE = 0.003  # A plan that exceeds the least fleet by a smaller share does not mean to.
-_OVERALL_WEIGHTS = np.array([0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 1e9])
+# One for each sweep. Coarse quotas would block the moves that fine ones need, so they come in late.
+_OVERALL_WEIGHTS = np.array([0, 0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 1e9])
+_DISTRICT_WEIGHTS = np.array([0, 0, 0, 0, 0, 0.003, 0.01, 0.03, 0.1, 0.1, 0.1])
 
 
 def round_to_epochs(cells: Cells, plan: FlowPlan, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -34,6 +36,7 @@ def round_to_epochs(cells: Cells, plan: FlowPlan, rng: np.random.Generator) -> t
     rows.append(np.full(len(served), sum(map(len, quotas))))
     table = np.vstack([*quotas, sizes]).astype(np.float32)
     sweeps = np.array([[*weights, overall] for overall in _OVERALL_WEIGHTS])
+    sweeps[:, 3:-1] *= _DISTRICT_WEIGHTS[:, None]
 
     # Start from evenly spaced quantiles of each kind's distribution over the epochs.
     jobs = np.lexsort([rng.random(len(cells.kind_of_job)), cells.kind_of_job])

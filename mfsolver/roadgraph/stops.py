@@ -79,7 +79,9 @@ class Game:
 
 
 def vehicle_counts(instance: Instance) -> Ints:
-    return np.minimum(instance.fleet.count, instance.num_jobs).astype(np.int64)
+    """No more than the jobs, but a small fleet stays whole: a policy may expect it."""
+    counts = instance.fleet.count
+    return np.minimum(counts, instance.num_jobs if counts.sum() > 32 else 32).astype(np.int64)
 
 
 def mover(state: State) -> Array:

@@ -14,7 +14,7 @@ from typing import Any, Protocol, TypeVar
 from mfsolver import clock
 from mfsolver.reductions import Routes
 from mfsolver.run import Run
-from mfsolver.search.schedule import COOL, FIRM, LOOSE, PASSES_PER_ROUND, SOFT_SHARE, Regime
+from mfsolver.search.schedule import COOL, FIRM, HOT, LOOSE, PASSES_PER_ROUND, SOFT_SHARE, Regime
 
 T = TypeVar("T")
 
@@ -23,6 +23,7 @@ _DEFAULT_PASSES, _DEFAULT_SWAPS = 20_000, 1e8  # Both are spent, so small instan
 _SATURATION = 500_000  # Past this, a fresh cycle gains more than a longer one.
 _PROBE_SHARE, _LEAST_PROBE = 0.07, 700
 _SWAPS_PER_STEP = 600_000  # About 2 ms a part, which hides Python's share.
+_TINY = 40  # Jobs.
 _WIND_DOWN = 0.3  # Seconds to make the routes feasible when the run is stopped.
 
 
@@ -78,7 +79,8 @@ class _Annealer:
         better, worse = sorted(scores, key=scores.__getitem__)
         done = 0
         while (left := 1 - self.spent()) > 1e-9 and not self.run.should_stop():
-            regimes = [worse if (done + lane) % 4 == 3 else better for lane in range(self.width)]
+            turns = (better, HOT if self.size <= _TINY else better, better, worse)
+            regimes = [turns[(done + lane) % 4] for lane in range(self.width)]
             self.wave(regimes, left / math.ceil(left / self.saturation))
             done += self.width
 

@@ -52,6 +52,9 @@ LOOSE = Regime((0.18, 0.02), (0.01, 0.4), 1.7)
 FIRM = Regime((0.6, 0.03), (0.1, 0.6), 1.2)
 """Best where trips are short, so that a route keeps to its own area."""
 
+HOT = Regime((1.5, 0.5), (0.01, 0.05), 1.7)
+"""Lets a handful of routes try very uneven lengths."""
+
 COOL = Regime(*eval(os.environ.get("COOL", "(0.06, 0.02), (0.1, 0.4), 1.7")))
 """Mends a good plan without melting it."""
 
