@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -88,6 +88,7 @@ class Run:
         self.callback_error: Exception | None = None
         self._bounds: list[float] = []  # Appending is safe from any thread.
         self._vehicle_bounds = [0]
+        self._tasks: list[Future[object]] = []
         self._progress = progress
         self._thread = threading.get_ident()
         self._stage, self._stage_started = "", clock.now()
@@ -175,23 +176,21 @@ class Run:
         finally:
             self.deadline = deadline
 
-    @contextmanager
-    def meanwhile(self, task: Callable[[], object]) -> Iterator[None]:
-        """Runs ``task`` beside the block, or after it if there is only one thread."""
+    def meanwhile(self, task: Callable[[], object]) -> None:
+        """Runs ``task`` beside whatever follows, until :meth:`join`, or now if on one thread."""
         if self.threads == 1:
-            yield
             task()
             return
-        with ThreadPoolExecutor(1) as pool:
-            future = pool.submit(task)
-            try:
-                yield
-                while wait([future], PROGRESS_INTERVAL).not_done:
-                    self.should_stop()
-            except BaseException:
-                self.stopped = True
-                raise
-            future.result()
+        pool = ThreadPoolExecutor(1)
+        self._tasks.append(pool.submit(task))
+        pool.shutdown(wait=False)
+
+    def join(self) -> None:
+        """Waits for the tasks that run meanwhile."""
+        while wait(self._tasks, PROGRESS_INTERVAL).not_done:
+            self.should_stop()
+        while self._tasks:
+            self._tasks.pop().result()
 
     def offer(self, solution: Solution) -> Evaluation:
         """Evaluates a plan, and keeps it if it is feasible and the best so far."""

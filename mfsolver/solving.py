@@ -126,7 +126,12 @@ def solve(
             warm_start(run, servable.narrowed(matched(initial, whole)), lock)
             run.end()
         if not run.refutation:
-            _search(run, method, searches)
+            try:
+                _search(run, method, searches)
+            except BaseException:
+                run.stopped = True  # Or its background tasks would go on.
+                raise
+            run.join()
         for name, finisher in finishers:
             _postprocess(run, name, finisher)
         run.end()

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+import numpy as np
+
 from mfsolver.errors import InputError, name_of, unknown_name
 from mfsolver.features import Feature, features
 from mfsolver.learning.checkpoint import load_checkpoint, shipped
@@ -24,6 +26,7 @@ MIN_ROUTES = 3  # and so are fleets too small to be a mean field.
 MAX_POLICY_EPOCHS = 256
 BOUND_SHARE = 0.15  # Of the time limit.
 POLICY_CELLS, TUNING_CELLS = 256, 48
+_MIXED_JOBS, _MIXED_LENGTH = 1000, 8
 REALISATIONS = ("rounded", "paper")
 
 
@@ -101,9 +104,10 @@ class MeanField:
         space = Space.of(instance)
         bounds = LinkBounds(instance, space, run)
         bounds.by_depot_legs()
-        if run.has_initial and isinstance(controller, LinearProgram) and not self.controller:
+        if run.has_initial and not (self.controller or self.is_learned or self.checkpoint):
             run.begin("bound")  # The user's plan takes the place of the mean field's.
-            bounds.by_transport(BOUND_SHARE)
+            bounds.begin_transport(BOUND_SHARE / 2)
+            bounds.settle()
             return
         if controller is None:
             from mfsolver.meanfield.splice import splice
@@ -115,13 +119,15 @@ class MeanField:
             run.offer(routes.solution(instance))
             return
 
-        with run.meanwhile(lambda: bounds.by_transport(BOUND_SHARE)):
-            cells = self._cluster(instance, controller, run)
-            run.begin(controller.name)
-            plan = controller.plan(cells.model, run)
-            self._realise(cells, plan, run)
-            run.begin("bound")
+        bounds.begin_transport(BOUND_SHARE)
+        cells = self._cluster(instance, controller, run)
+        run.begin(controller.name)
+        plan = controller.plan(cells.model, run)
+        self._realise(cells, plan, run)
+        run.begin("bound")
+        if not _is_well_mixed(instance):
             _bound_by_epochs(bounds, cells, plan, run)
+        bounds.settle()
         if not self.tuning or not isinstance(controller, Policy) or run.stopped or run.is_optimal:
             return
         if tuned := controller.fine_tuned(cells.model, run, self.tuning):
@@ -138,7 +144,7 @@ class MeanField:
             return Policy(shipped(IMPROVED), self.device)
         if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
             return None
-        return LinearProgram()
+        return Policy(shipped(IMPROVED), self.device) if _is_well_mixed(instance) else LinearProgram()
 
     def _cluster(self, instance: Instance, controller: Controller, run: Run) -> "Cells":
         from mfsolver.meanfield.cells import cluster
@@ -193,6 +199,21 @@ class FiniteTunedMeanField(MeanField):
     """The learned policy, fine-tuned on this instance's finite fleet (MFVRP-FD)."""
 
     name, is_learned, tuning = "mfvrp-fd", True, "finite"
+
+
+def _is_well_mixed(instance: Instance) -> bool:
+    """Whether many trips join scattered places all over the map, in routes that are not short.
+
+    No district then needs vehicles of its own. The policy plans as well as the linear program, and
+    sooner, and the program's prices would add nothing to the bound.
+    """
+    if instance.num_jobs < _MIXED_JOBS or RouteLimits.of(instance).max_jobs < _MIXED_LENGTH:
+        return False
+    pickups, dropoffs = instance.jobs.places[:: 1 + instance.num_jobs // 2000].T
+    shuffled = np.random.default_rng(0).permutation(dropoffs)
+    trips, crossings = (instance.metric.pairs(pickups, ends) for ends in (dropoffs, shuffled))
+    is_scattered = np.quantile(instance.metric.pairs(dropoffs, shuffled), 0.02) > 0.1 * trips.mean()
+    return bool(is_scattered and trips.mean() > 0.9 * crossings.mean())
 
 
 def _bound_by_epochs(bounds: "LinkBounds", cells: "Cells", plan: FlowPlan, run: Run) -> None:

@@ -20,6 +20,8 @@ from mfsolver.transport import OutOfTime, Side, Transport
 
 _GAP, _MAX_ROUNDS = 1e-3, 12
 _NEIGHBOURS = 10
+_LEAST_SECONDS = 0.4
+_NEVER_TIGHT = 30_000  # Places. With more, the bound is too coarse to prove a plan optimal.
 _MAX_NODES = 60_000  # At effort 1. A time limit is the only cap where there is one.
 
 
@@ -46,6 +48,16 @@ class LinkBounds:
         space = self._space
         sides = _sides(space, space.dropoffs, space.pickups, self._departures(share / 3))
         return self._solve(*sides, 0.0, share, _MAX_ROUNDS)
+
+    def begin_transport(self, share: float) -> None:
+        """Starts :meth:`by_transport` in the background. A short run gives it a larger share."""
+        share = float(np.clip(_LEAST_SECONDS / max(self._run.remaining, 1e-9), share, 0.45))
+        self._run.meanwhile(lambda: self.by_transport(share))
+
+    def settle(self) -> None:
+        """Waits for the bound where it could end a run of fixed work, or the plan would vary."""
+        if not self._run.is_timed and self._space.num_places < _NEVER_TIGHT:
+            self._run.join()
 
     def can_use_potentials(self, share: float) -> bool:
         """Whether :meth:`by_potentials` could finish in ``share`` of the time left."""

@@ -11,7 +11,7 @@ from mfsolver.fleets import terms
 from mfsolver.fleets.terms import LINK, PRICES, ROUTE, TABLES, Prices, Record, Tables, leg, price
 from mfsolver.kernels.jit import builder, helper, inlined, kernel, reads
 from mfsolver.model.arrays import Floats, Ints
-from mfsolver.search.draws import draw_offset, slots_by, uniform
+from mfsolver.search.draws import draw_offset, slots_by, total_and_most, uniform
 
 SWAP_PASSES, _MOVE_PASSES, _BLOCK = 12, 2, 128
 
@@ -22,7 +22,7 @@ def _slots(tasks: Record, plan: tuple, ranks: Floats, slicing: tuple, seed: Ints
     jobs, starts, sizes, _ = plan
     horizon, width = slicing
     width *= 4 ** (2 * uniform(seed) - 1)
-    count, link, phase = len(sizes) + sizes.sum(), 0, uniform(seed)
+    count, link, phase = len(sizes) + total_and_most(sizes)[0], 0, uniform(seed)
     bucket, num_slices, by_head = (
         np.empty(count, np.int32),
         int(horizon / width) + 2,
@@ -198,7 +198,7 @@ def anneal_routes(
     """``plan`` and the result are as :func:`terms.read_back` gives them."""
     heat, horizon, slice_width = scales
     merges, num_rounds, first_seed = counts
-    seed, num_jobs = np.full(1, 2 * first_seed + 1, np.uint64), plan[2].sum()
+    seed, num_jobs = np.full(1, 2 * first_seed + 1, np.uint64), total_and_most(plan[2])[0]
     for _ in range(num_rounds):
         ranks = curves[int(uniform(seed) * len(curves))]
         slots = _slots(tables[1], plan, ranks, (horizon, slice_width), seed)

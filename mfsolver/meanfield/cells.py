@@ -89,4 +89,4 @@ def _affordable_cells(space: Space) -> int:
         )
         if np.count_nonzero(np.bincount(origin * count + destination)) <= _MAX_KINDS:
             return count
-    return 400 if space.num_jobs <= _MAX_KINDS else 256
+    return min(max(space.num_jobs // 2, 64), 400) if space.num_jobs <= _MAX_KINDS else 256

@@ -55,7 +55,7 @@ class _Annealer:
         # Without a time limit the split must not depend on the machine, or the plan would.
         lanes = run.threads if run.is_timed else 2
         self.num_parts = (
-            min(lanes * (1 + size // 250_000), size // 1500, links.num_routes // 30) or 1
+            min(lanes, size // 1500, links.num_routes // 30) or 1
         )
         self.width = lanes if self.num_parts == 1 else 1  # Cycles that run at once.
         self.started, self.seconds = clock.now(), run.remaining
@@ -71,7 +71,7 @@ class _Annealer:
 
     def search(self) -> None:
         # With few passes, melting the user's plan would lose more than it could regain.
-        is_mending = self.run.has_initial and self.passes < _DEFAULT_PASSES
+        is_mending = self.run.has_initial and self.passes < _SATURATION / 5
         scores: dict[Regime, Any] = {COOL: 0, LOOSE: 1} if is_mending else {LOOSE: 0, FIRM: 1}
         probe = min(_PROBE_SHARE, self.saturation)
         if probe * self.passes >= _LEAST_PROBE:
@@ -125,6 +125,9 @@ class _Annealer:
 
     def gather(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         """Runs the tasks on the run's threads. This one takes its share: it reports progress."""
-        mine = tasks[: math.ceil(len(tasks) / self.run.threads)]
-        others = [self.pool.submit(task) for task in tasks[len(mine) :]]
-        return [task() for task in mine] + [future.result() for future in others]
+        futures = [self.pool.submit(task) for task in tasks[1:]] if self.run.threads > 1 else []
+        results = {0: tasks[0]()}
+        for index in reversed(range(1, len(tasks))):
+            if not futures or futures[index - 1].cancel():
+                results[index] = tasks[index]()
+        return [results[i] if i in results else futures[i - 1].result() for i in range(len(tasks))]

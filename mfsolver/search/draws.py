@@ -26,6 +26,15 @@ def draw_offset(seed: Ints, num_slots: int) -> int:
     return 1 + int(-_NEAR_OFFSET * np.log(1 - uniform(seed)))
 
 
+@inlined
+def total_and_most(sizes: Ints) -> tuple[int, int]:
+    """NumPy's reductions would make each later process import SciPy to load the kernel."""
+    total = most = 0
+    for size in sizes:
+        total, most = total + size, max(most, size)
+    return total, most
+
+
 @builder
 def slots_by(bucket: Ints, num_buckets: int) -> Ints:
     """Each item's position once they are sorted by ``bucket``, which is overwritten with it."""

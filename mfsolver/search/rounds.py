@@ -11,19 +11,23 @@ from mfsolver.kernels.distance import GEOMETRY, Geometry
 from mfsolver.kernels.jit import builder, kernel, reads
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.search import moves
-from mfsolver.search.draws import draw_offset, slots_by, uniform
+from mfsolver.search.draws import draw_offset, slots_by, total_and_most, uniform
 from mfsolver.search.landscape import END_HEAT
 from mfsolver.search.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules, Slots
+
+# Two long links in opposite directions make the best swap of all, and neither their tails nor their
+# heads are close. So in this share of the rounds, long links are laid out together, in this room.
+_LONG_SHARE, _LONG_ROOM = 0.25, 0.2
 
 
 @builder
 def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[Ints, Ints, Ints]:
     """The job before and after each link, route by route, and each link's slot."""
     jobs, starts, sizes = plan
-    depot, num_links = ranks.shape[1] - 1, len(sizes) + sizes.sum()
+    depot, num_links = ranks.shape[1] - 1, len(sizes) + total_and_most(sizes)[0]
     before, after = np.empty(num_links, np.int32), np.empty(num_links, np.int32)
     bucket = np.empty(num_links, np.int32)
-    link = 0
+    link, gathers, reach = 0, uniform(seed) < _LONG_SHARE, 0.3 * 0.1 ** uniform(seed)
     for route in range(len(sizes)):
         size, job = sizes[route], depot
         for position in range(size + 1):
@@ -32,6 +36,10 @@ def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[In
             # Links from the depot go where they lead, and unused vehicles anywhere.
             if size:
                 rank = ranks[1 - backward, job] if position else ranks[backward, after[link]]
+                ends = ranks[1 - backward, job], ranks[backward, after[link]]
+                if gathers:
+                    is_long = abs(ends[0] - ends[1]) > reach
+                    rank = _LONG_ROOM * min(ends) if is_long else _LONG_ROOM + (1 - _LONG_ROOM) * rank
             else:
                 rank = uniform(seed)
             bucket[link] = int(rank * 4 * num_links)
@@ -148,7 +156,7 @@ def anneal_routes(
             np.float32(penalty),
         )
         order = _sort_links(plan, curves[int(uniform(seed) * len(curves))], backward, seed)
-        scales = (temperature, worth_scale, 2 * max(max_jobs, plan[2].max()) + 2)
+        scales = (temperature, worth_scale, 2 * max(max_jobs, total_and_most(plan[2])[1]) + 2)
         slots = _lay_out(order, plan[2], (ends, worths, matrix), backward, scales)
         merges = _run_passes(slots, rules, (num_swaps, num_reorders, merges), noise, seed)
         plan = _read_back(slots, backward)
