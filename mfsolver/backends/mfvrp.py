@@ -144,7 +144,9 @@ class MeanField:
             return Policy(shipped(IMPROVED), self.device)
         if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
             return None
-        return Policy(shipped(IMPROVED), self.device) if _is_well_mixed(instance) else LinearProgram()
+        return (
+            Policy(shipped(IMPROVED), self.device) if _is_well_mixed(instance) else LinearProgram()
+        )
 
     def _cluster(self, instance: Instance, controller: Controller, run: Run) -> "Cells":
         from mfsolver.meanfield.cells import cluster

@@ -54,9 +54,7 @@ class _Annealer:
 
         # Without a time limit the split must not depend on the machine, or the plan would.
         lanes = run.threads if run.is_timed else 2
-        self.num_parts = (
-            min(lanes, size // 1500, links.num_routes // 30) or 1
-        )
+        self.num_parts = min(lanes, size // 1500, links.num_routes // 30) or 1
         self.width = lanes if self.num_parts == 1 else 1  # Cycles that run at once.
         self.started, self.seconds = clock.now(), run.remaining
         if run.is_timed:

@@ -39,7 +39,9 @@ def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[In
                 ends = ranks[1 - backward, job], ranks[backward, after[link]]
                 if gathers:
                     is_long = abs(ends[0] - ends[1]) > reach
-                    rank = _LONG_ROOM * min(ends) if is_long else _LONG_ROOM + (1 - _LONG_ROOM) * rank
+                    rank = (
+                        _LONG_ROOM * min(ends) if is_long else _LONG_ROOM + (1 - _LONG_ROOM) * rank
+                    )
             else:
                 rank = uniform(seed)
             bucket[link] = int(rank * 4 * num_links)

@@ -6,7 +6,6 @@ to ``max_jobs``, stiffening as the temperature falls. In the *hard* one, routes 
 and a growing penalty drives out the last excess.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -46,7 +45,7 @@ class Regime:
         return ramp(first * (15 / jobs_per_route) ** 2, last, progress / SOFT_SHARE)
 
 
-LOOSE = Regime((0.18, 0.02), (0.01, 0.4), 1.7)
+LOOSE = Regime((0.15, 0.015), (0.004, 0.35), 3.0)
 """Best where loaded trips carry vehicles all over the map."""
 
 FIRM = Regime((0.6, 0.03), (0.1, 0.6), 1.2)
@@ -55,7 +54,7 @@ FIRM = Regime((0.6, 0.03), (0.1, 0.6), 1.2)
 HOT = Regime((1.5, 0.5), (0.01, 0.05), 1.7)
 """Lets a handful of routes try very uneven lengths."""
 
-COOL = Regime(*eval(os.environ.get("COOL", "(0.06, 0.02), (0.1, 0.4), 1.7")))
+COOL = Regime((0.08, 0.03), (0.05, 0.4), 1.7)
 """Mends a good plan without melting it."""
 
 
