@@ -95,7 +95,6 @@ class Run:
         self._is_tentative = False
         self._fraction, self._time_limit = 0.0, time_limit
         self._reported = self._next_show = -math.inf
-        self._shown = math.inf
         self._evaluation_seconds = 0.0
 
     @property
@@ -221,15 +220,18 @@ class Run:
         return self.refutation is None
 
     def show(self, plans: Callable[[], Iterable[Solution]]) -> None:
-        """Lets a progress callback see the cost of work in progress, about once a second.
+        """Now and then, puts the cost of work in progress into the progress and the history.
 
         Offering those plans would let the clock choose among equal ones.
         """
-        if self._progress is not None and clock.now() >= self._next_show:
-            before = clock.now()
-            found = [evaluate(self.instance, plan) for plan in plans()]
-            self._shown = min([self._shown, *(one.cost for one in found if one.feasible)])
-            self._next_show = clock.now() + bool(found) * (0.5 + 50 * (clock.now() - before))
+        if (before := clock.now()) < self._next_show:
+            return
+        found = [evaluate(self.instance, plan) for plan in plans()]
+        for evaluation in found:
+            if evaluation.feasible and (not self.history or evaluation.cost < self.history[-1][1]):
+                self.history.append((before - self.started, evaluation.cost))
+        pause = min((before - self.started) / 4, 1) + 100 * (clock.now() - before)
+        self._next_show = clock.now() + pause * bool(found)
 
     def prove(self, lower_bound: float = 0.0, vehicles: int = 0) -> None:
         """Records what provably no plan's cost is below, and no best plan's number of vehicles."""
@@ -277,9 +279,8 @@ class Run:
         self._reported = clock.now()
         seconds = self._reported - self.started
         fraction = min(seconds / self._time_limit if self._time_limit else self._fraction, 1.0)
-        cost = min(self._shown, math.inf if self.cost is None else self.cost)
-        known = cost if cost < math.inf else None
-        progress = Progress(self._stage, seconds, fraction, known, self.lower_bound)
+        cost = self.history[-1][1] if self.history else None
+        progress = Progress(self._stage, seconds, fraction, cost, self.lower_bound)
         try:
             self.stopped = bool(self._progress(progress)) or self.stopped
         except Exception as error:  # It must not be taken for the fault of the backend it passes.

@@ -174,6 +174,7 @@ def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
     if run.instance.num_jobs - evaluation.num_jobs > run.num_left_out:
         raise PluginError(f"The postprocessor {name!r} dropped jobs from the plan.")
     run.best, run.evaluation = solution, evaluation
+    run.history.append((clock.now() - run.started, evaluation.cost))
 
 
 def _checked(

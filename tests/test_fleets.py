@@ -133,6 +133,7 @@ def test_dates_in_any_spelling_give_the_same_windows(write, times):
     [
         ("2024-03-13 09:00,2024-03-13 08:00", "row 1, column 'latest'.*before it starts"),
         ("03/04/2024 09:00,03/04/2024 10:00", "row 1.*ambiguous"),
+        ("45364.354,45364.375", "row 1.*spreadsheet"),
         ("2024-13-45 09:00,2024-03-13 10:00", "row 1.*no date"),
     ],
 )

@@ -1,6 +1,7 @@
 """The ``mfsolver`` command. Results go to stdout; progress, warnings and errors to stderr."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -23,6 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in (solve, check, batch, convert, generate, train, backends):
         command.add_to(commands)
     arguments = parser.parse_args(_join_depots(sys.argv[1:] if argv is None else argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Ids may not fit the locale.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")

@@ -63,6 +63,10 @@ def read_fleet(
         ids = None
         if "id" in column_of and np.max(columns["count"]) <= 1:
             ids = table.ids(column_of["id"])
+            if squash(str(ids[-1])) in ("total", "sum", "totals"):
+                raise table.fault(
+                    len(ids) - 1, column_of["id"], ids[-1], "is no vehicle. Delete it"
+                )
             if len(set(ids.tolist()) - {""}) < len(ids):
                 raise InputError(f"{table.label}: the ids have gaps or repeats; give each its own.")
     ends = [end or start for start, end in zip(starts, ends or starts, strict=True)]

@@ -15,31 +15,56 @@ _DAYS = {
     "plain": ("%d.%m.%y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y"),
 }
 _ZONE = r":\d\d(?:\.\d+)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_SERIALS = (36_526, 55_000)  # How spreadsheets store the days from 2000 to 2050.
 _REMEDY = "Write it like 2024-03-31 08:30"
 
 
 class Clock:
     """Dates count from ``zero``: the midnight before the first column's first date."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_in_minutes: bool) -> None:
+        self._is_in_minutes = is_in_minutes
         self.zero: datetime.datetime | None = None
 
     def minutes(self, table: Table, column: int) -> Floats:
         """NaN where a time is missing."""
         text = f"nullif(trim(c{column}::VARCHAR), '')"
         if not table.value(f"count_if(regexp_matches({text}, '\\d[-/:. ]\\w+[-/. ]\\d|:'))"):
-            return table.numbers(column)
+            return self._from_numbers(table, column)
         of_day = f"epoch(try_strptime({text}, {list(_HOURS)})::TIME)"
         if table.value(f"count({of_day}) = count({text})"):
             return table.fetch(f"coalesce({of_day} / 60, 'nan'::DOUBLE)")
         zone = _zone(table, column, text)
-        seconds = _seconds(table, column, text)
+        return self._since_zero(table, column, _seconds(table, column, text), zone)
+
+    def _from_numbers(self, table: Table, column: int) -> Floats:
+        values = table.numbers(column)
+        known = values[~np.isnan(values)]
+        if not len(known):
+            return values
+        if (
+            _SERIALS[0] < known.min()
+            and known.max() < min(known.min() + 400, _SERIALS[1])
+            and (known % 1).any()
+        ):
+            remedy = (
+                f"is ambiguous: it may be a spreadsheet's day number. {_REMEDY}, or count from 0"
+            )
+            table.refuse(column, f"c{column} IS NOT NULL", remedy)
+        for per_second in (1, 1e3, 1e6, 1e9) if self._is_in_minutes else ():
+            if known.min() / per_second > 5e8 and known.max() / per_second < 5e9:  # Unix time.
+                return self._since_zero(table, column, values / per_second, datetime.UTC)
+        return values
+
+    def _since_zero(
+        self, table: Table, column: int, seconds: Floats, zone: datetime.tzinfo | None
+    ) -> Floats:
         if self.zero is None:
             first = datetime.datetime.fromtimestamp(float(np.nanmin(seconds)), zone or datetime.UTC)
             self.zero = datetime.datetime.combine(first.date(), datetime.time(), zone)
         elif (zone is None) != (self.zero.tzinfo is None):
             remedy = "must have a UTC offset exactly if the other times do"
-            table.refuse(column, f"{text} IS NOT NULL", remedy)
+            table.refuse(column, f"c{column} IS NOT NULL", remedy)
         return (
             seconds - self.zero.replace(tzinfo=self.zero.tzinfo or datetime.UTC).timestamp()
         ) / 60

@@ -26,12 +26,13 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
     if options.rounding not in (None, "none") and options.roads is not None:
         raise InputError("--rounding does not apply to a map's own weights; leave it out.")
     network = None if options.roads is None else read_roads(options.roads, options.weight)
-    wishes, clock = columns.parse_wishes(options.columns), Clock()
+    wishes = columns.parse_wishes(options.columns)
     notes: list[str] = []
     with open_table(source, partial(columns.is_header, wishes=wishes)) as table:
         wants_time = options.max_wait is not None
         roles, column_of = columns.find_roles(table, wishes, network is not None, wants_time)
         table.load(column_of.values())
+        clock = Clock(is_in_minutes=roles == columns.GLOBE)
         ends, faults = _places(table, roles, column_of, network)
         ids = _ids(table, column_of.get("id"), len(ends[0]), notes)
         per_job = _windows(table, column_of, options, clock, faults)
