@@ -45,7 +45,7 @@ def blame(kind: str, name: str) -> Iterator[None]:
         yield
     except (MfsolverError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PluginError(f"The {kind} {name!r} raised {error!r}.") from error
 
 

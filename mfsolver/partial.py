@@ -33,7 +33,8 @@ class Servable:
 
     def _renumbered(self, plan: Solution, index: np.ndarray) -> Solution:
         job, step = np.divmod(plan.stops, width := self._whole.jobs.stops_per_job)
-        return known_stops(index[job] * width + step, plan.offsets, plan.vehicle_types)
+        stops = index[job] * width + step
+        return known_stops(stops, plan.offsets, plan.vehicle_types, plan.vehicle_numbers)
 
 
 def excusing(instance: Instance, plan: Solution, reasons: dict[int, str]) -> Instance:

@@ -1,10 +1,10 @@
 """Starts a run from an earlier plan, also after jobs were added or cancelled."""
 
-import numbers
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,21 +13,24 @@ from mfsolver.errors import InputError, InputWarning
 from mfsolver.evaluation import evaluate
 from mfsolver.features import features
 from mfsolver.io import read_solution
-from mfsolver.io.stops import find_jobs, find_vehicles, known_stops
+from mfsolver.io.stops import find_jobs, find_vehicles, has_moved, known_stops
 from mfsolver.model import Instance, Solution, arrays
 from mfsolver.model.arrays import Bools
+from mfsolver.peers.exports import from_pyvrp
 from mfsolver.peers.groups import Group, joined
 from mfsolver.reductions import FLEET_FEATURES, Routes, why_not_links
 from mfsolver.run import Run
 
 Lock: TypeAlias = int | Mapping[int | str, int]
-_MENDABLE = {"missing", "time_window", "max_duration", "max_distance"}
+_MENDABLE = {"missing", "fleet", "max_jobs", "time_window", "max_duration", "max_distance"}
 
 
 def matched(initial: Any, instance: Instance) -> Solution:
     """A result, a solution or a file, in the numbers of ``instance``, less cancelled jobs."""
     if isinstance(initial, str | os.PathLike):
         return read_solution(initial, instance, lenient=True)
+    if type(initial).__module__.startswith("pyvrp"):
+        return from_pyvrp(instance, getattr(initial, "best", initial))
     if not hasattr(initial, "solution"):
         return initial
     plan, earlier = initial.solution, initial.instance
@@ -40,28 +43,59 @@ def matched(initial: Any, instance: Instance) -> Solution:
     names, width = list(map(str, earlier.jobs.ids.tolist())), instance.jobs.stops_per_job
     fault = InputError("The initial result shares no job id with this instance; leave it out.")
     jobs = find_jobs(instance, names, lambda _: fault, lenient=True)
-    types = plan.vehicle_types
+    stops = jobs[plan.stops // width] * width + plan.stops % width
+    stated = earlier.metric.describe(earlier.jobs.places.ravel()[plan.stops])
+    stops[has_moved(instance, stops, stated)] = -1
+    types, numbers = plan.vehicle_types, plan.numbers(earlier.fleet)
     if earlier.fleet.ids is not None and instance.fleet.ids is not None:
-        names = list(map(str, earlier.fleet.names(types).tolist()))
-        gone = "The initial plan uses the vehicle {}, which this fleet lacks. Plan afresh."
-        types = find_vehicles(instance, names, lambda at: InputError(gone.format(names[at])))
-    return known_stops(jobs[plan.stops // width] * width + plan.stops % width, plan.offsets, types)
+        names = list(map(str, plan.vehicles(earlier.fleet).tolist()))
+        fault = InputError("The initial result shares no vehicle with this fleet; leave it out.")
+        types, numbers = find_vehicles(instance, names, lambda _: fault, lenient=True)
+    return known_stops(
+        stops, plan.offsets, np.where(types < instance.fleet.num_types, types, -1), numbers
+    )
+
+
+def with_same_vehicles(instance: Instance, plan: Solution, earlier: Solution) -> Solution:
+    """A route that begins as one of ``earlier`` keeps its number, and others take the free ones."""
+    fleet, types = instance.fleet, plan.vehicle_types
+    before = earlier.numbers(fleet)
+    highest = min(fleet.count.sum(), 10 * fleet.num_types * (instance.num_jobs + 100))
+    is_usable = (
+        (before >= 1) & (before <= highest) & (fleet.types_of(before) == earlier.vehicle_types)
+    )
+    is_usable[np.setdiff1d(np.arange(len(before)), np.unique(before, return_index=True)[1])] = False
+    number_of = np.zeros(instance.jobs.places.size, np.int64)
+    number_of[earlier.stops[earlier.offsets[:-1]]] = before * is_usable
+    numbers = number_of[plan.stops[plan.offsets[:-1]]]
+    numbers[fleet.types_of(numbers) != types] = 0
+    lowest = fleet.numbers(types)
+    for row in np.unique(types[numbers == 0]):
+        new = np.flatnonzero((types == row) & (numbers == 0))
+        numbers[new] = np.setdiff1d(lowest[types == row], numbers)[: len(new)]
+    order = np.argsort(numbers)
+    stops = plan.stops[np.argsort(numbers[arrays.segment_of(plan.offsets)], kind="stable")]
+    offsets = arrays.offsets_of(np.diff(plan.offsets)[order])
+    return Solution(stops, offsets, types[order], numbers[order])
 
 
 def warm_start(run: Run, plan: Solution, lock: Lock) -> None:
-    """Offers ``plan``, mended if it lacks jobs or their times have moved."""
+    """Offers ``plan``, mended if it lacks jobs or no longer keeps a limit."""
     instance = run.instance
     violations = evaluate(instance, plan).violations
     has_links = features(instance) <= FLEET_FEATURES and not why_not_links(instance)
     for violation in violations:
         if violation.kind not in (_MENDABLE if has_links else {"missing"}):
             raise InputError(f"The initial plan does not fit this instance: {violation}")
+    plan = plan.within(instance.fleet)
     run.has_initial, run.locked = True, _locked(instance, plan, lock)
     if violations:
         run.begin("initial:insertion")
         message = (
             f"The initial plan needed mending in {len(violations):,} places. First: {violations[0]}"
         )
+        if np.array_equal(instance.jobs.ids, instance.jobs.rows + 1):
+            message += " Jobs are matched by row number, unless the table has an id column."
         warnings.warn(message, InputWarning, stacklevel=3)
         plan = _inserted(run, plan) if has_links else _with_new_routes(run, plan)
     evaluation = run.offer(plan)
@@ -74,11 +108,11 @@ def warm_start(run: Run, plan: Solution, lock: Lock) -> None:
 
 def _locked(instance: Instance, plan: Solution, lock: Lock) -> Bools | None:
     counts = lock.values() if isinstance(lock, Mapping) else [lock]
-    if not all(isinstance(count, numbers.Integral) and count >= 0 for count in counts):
+    if not all(isinstance(count, Integral) and count >= 0 for count in counts):
         raise InputError(f"lock is {lock!r}; give a number of jobs, or one for each vehicle.")
     if not any(counts):
         return None
-    names = instance.fleet.names(plan.vehicle_types).tolist()
+    names = plan.vehicles(instance.fleet).tolist()
     if isinstance(lock, Mapping):
         for name in set(lock) - set(names):
             raise InputError(f"lock names the vehicle {name!r}, which has no route in the plan.")

@@ -12,9 +12,11 @@ from mfsolver.peers.groups import GROUPS_FROM
 from mfsolver.reductions import LINK_FEATURES
 from mfsolver.registry import Registry
 from mfsolver.registry.manager import Kind
+from mfsolver.roadgraph.stops import vehicle_counts
 from mfsolver.search.exact import seconds_needed
 
 _FEW_JOBS = 150
+_MATAC_WORK = 300_000  # Jobs² × vehicles, for a rollout of about a second.
 
 
 class Preference(NamedTuple):
@@ -26,15 +28,25 @@ class Preference(NamedTuple):
     refine: tuple[str, ...] | None = None  # Instead of the backend's own.
 
 
+def _is_makespan(instance: Instance) -> bool:
+    return instance.objective is Objective.MAKESPAN
+
+
 PREFERENCES = (
     Preference(
         "exact",
         "the least makespan of so few jobs is quick to prove",
-        lambda instance: (
-            instance.objective is Objective.MAKESPAN and seconds_needed(instance) < 0.5
-        ),
+        lambda instance: _is_makespan(instance) and seconds_needed(instance) < 0.5,
     ),
-    Preference("matac", "its policy gives OR-Tools a better start", refine=("ortools",)),
+    Preference(
+        "matac",
+        "its policy gives OR-Tools a better start",
+        lambda instance: instance.num_jobs**2 * vehicle_counts(instance).sum() <= _MATAC_WORK,
+        ("ortools",),
+    ),
+    Preference("glf", "a balanced start is what OR-Tools lacks", refine=("ortools",)),
+    Preference("savings", "a balanced start is what OR-Tools lacks", _is_makespan, ("ortools",)),
+    Preference("savings", "no search for the makespan fits in memory", _is_makespan, ()),
     Preference(
         "hybrid",
         f"up to {_FEW_JOBS} jobs under several limits, PyVRP may improve on the annealer",
@@ -81,14 +93,13 @@ def choose_automatically(
     for preference in PREFERENCES:
         name, reason, applies, refine = preference
         backend = registry.get("backend", name)
-        followers = [
-            registry.get("backend", one) for one in refine or getattr(backend, "refine", ())
-        ]
+        refine = getattr(backend, "refine", ()) if refine is None else refine
+        followers = [registry.get("backend", one) for one in refine]
         locks = [need for need in needs if need == "keeps_locks"]
         is_followed = not any(why_not(one, instance, True, locks) for one in followers)
         if refusal := why_not(backend, instance, needs=needs):
             refusals.append(f"{name} {refusal}")
-        elif is_followed and (applies(instance) or (needs and name == "savings")):
+        elif is_followed and (applies(instance) or (needs and refine == ("pyvrp",))):
             return preference._replace(reason=f"{name}, because {reason}.")
     raise UnsupportedError(f"No backend can take this instance: {'; '.join(refusals)}.")
 
@@ -105,7 +116,8 @@ def choose_backend(
     if not isinstance(backend, Backend) or isinstance(backend, type):
         raise InputError(f"backend is {backend!r}; give a name, or an object such as MeanField().")
     if reason := why_not(backend, instance, is_warm, needs):
-        raise UnsupportedError(f"The backend {backend.name!r} {reason}.")
+        hint = "" if "use " in reason.lower() else ". Leave the choice to auto"
+        raise UnsupportedError(f"The backend {backend.name!r} {reason}{hint}.")
     return backend
 
 
@@ -129,7 +141,8 @@ def configure(backend: Backend, options: dict[str, object], instance: Instance) 
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if not dataclasses.is_dataclass(backend) or not hasattr(backend, name):
-            raise InputError(f"The backend {backend.name!r} has no {name} option; leave it out.")
+            option = name.removeprefix("num_")
+            raise InputError(f"The backend {backend.name!r} has no {option} option; leave it out.")
     configurable: Any = backend
     if given and (
         reason := why_not(backend := dataclasses.replace(configurable, **given), instance)

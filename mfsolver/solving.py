@@ -2,13 +2,14 @@
 
 import numbers
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from mfsolver import clock, selection
 from mfsolver.backends import Backend, Search
-from mfsolver.errors import InputError, PluginError, blame, unknown_name
+from mfsolver.errors import InputError, InputWarning, PluginError, blame, unknown_name
 from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
@@ -18,7 +19,7 @@ from mfsolver.model import Instance, Solution
 from mfsolver.partial import Servable
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
-from mfsolver.replanning import Lock, matched, warm_start
+from mfsolver.replanning import Lock, matched, warm_start, with_same_vehicles
 from mfsolver.result import Result, Status
 from mfsolver.run import Progress, Run
 
@@ -89,6 +90,8 @@ def solve(
     started, registry = clock.now(), registry or default_registry()
     threads = num_cores() if threads is None else threads
     check_settings(time_limit, effort, seed, threads)
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress is {progress!r}; give a function that takes one argument.")
     if prefer not in (None, "learned"):
         raise unknown_name("preference", prefer, ["learned"])
     if not isinstance(instance, Instance):
@@ -123,7 +126,7 @@ def solve(
             run.refute(obstacle)
         elif initial is not None:
             run.begin("initial", tentative=True)
-            warm_start(run, servable.narrowed(matched(initial, whole)), lock)
+            warm_start(run, earlier := servable.narrowed(matched(initial, whole)), lock)
             run.end()
         if not run.refutation:
             try:
@@ -135,6 +138,8 @@ def solve(
         for name, finisher in finishers:
             _postprocess(run, name, finisher)
         run.end()
+    if run.has_initial and run.best is not None:
+        run.best = with_same_vehicles(instance, run.best, earlier)
     if run.callback_error:
         raise run.callback_error
     return _result(run, servable, method, choice)
@@ -147,6 +152,9 @@ def _search(run: Run, method: Backend, searches: list[Search]) -> None:
         return
     for index, step in enumerate([method, *searches]):
         if index and (run.best is not None or run.stopped) and run.should_stop():
+            if not (run.stopped or run.is_optimal or run.has_initial):
+                message = f"The time limit ran out before {step.name} could improve the plan."
+                warnings.warn(message, InputWarning, stacklevel=3)
             break
         if index and run.best is None and selection.why_not(step, run.instance):
             continue  # It could only have refined a plan.
@@ -161,6 +169,12 @@ def _search(run: Run, method: Backend, searches: list[Search]) -> None:
                 solution = step.solve(run.instance, run)
         if solution is not None:
             _checked(run, "backend", step.name, solution, run.offer)
+        _require_true_bound(run, "backend", step.name)
+    if run.best is None and run.allows_unserved:
+        from mfsolver.search.savings import savings_routes
+
+        run.begin("savings")  # The backend knows only complete plans, and found none.
+        run.offer(savings_routes(run.instance, lambda: False).within(run.instance.fleet))
 
 
 def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
@@ -173,8 +187,22 @@ def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
     evaluation = _checked(run, "postprocessor", name, solution, partial(evaluate, run.instance))
     if run.instance.num_jobs - evaluation.num_jobs > run.num_left_out:
         raise PluginError(f"The postprocessor {name!r} dropped jobs from the plan.")
+    _require_true_bound(run, "postprocessor", name)
     run.best, run.evaluation = solution, evaluation
     run.history.append((clock.now() - run.started, evaluation.cost))
+
+
+def _require_true_bound(run: Run, kind: str, name: str) -> None:
+    bound, cost = run.lower_bound, run.cost
+    if (
+        not run.num_left_out
+        and bound is not None
+        and cost is not None
+        and not bound <= cost * (1 + 1e-8)
+    ):
+        raise PluginError(
+            f"The {kind} {name!r} gave a lower bound of {bound:.10g}, but a plan costs {cost:.10g}."
+        )
 
 
 def _checked(
@@ -195,9 +223,10 @@ def _result(run: Run, servable: Servable, method: Backend, choice: str | None) -
     if plan is None:
         status = Status.INFEASIBLE if message else Status.NO_SOLUTION
         proven = f" At least {run.min_vehicles:,} vehicles are needed." * (run.min_vehicles > 1)
+        more = " or more vehicles" * bool(instance.fleet.count.sum() < instance.num_jobs)
         message = message or (
             f"{method.name!r} found no feasible plan, though there may be one.{proven} Give it "
-            "more time or more vehicles, or give --allow-unserved."
+            f"more time{more}, or give --allow-unserved."
         )
     else:
         instance, plan = servable.widened(plan)

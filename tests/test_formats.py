@@ -242,6 +242,7 @@ def test_peers_data_goes_in_and_plans_come_back(write):
         result = mfsolver.solve(source)
         assert result.cost == result.to_pyvrp(data).distance() == 22
     assert sorted(map(sorted, result.to_ortools())) == [[1, 2], [3]]
+    assert mfsolver.solve(data, initial=result.to_pyvrp(data)).stages[0].cost == 22
     edited = {**vrplib.read_instance(path), "edge_weight": 1 - np.eye(4)}
     assert mfsolver.solve(edited).cost == 5
     optional = [pyvrp.Client(c.location, c.delivery, required=False) for c in data.clients()]

@@ -58,7 +58,7 @@ def test_a_construction_that_overruns_the_fleet_is_mended():
 @pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
 def test_progress_sees_the_cost_and_can_stop_the_run(backend):
     result = solve(
-        deliveries(40, capacity=30), backend, time_limit=600, progress=lambda now: now.cost
+        deliveries(40, capacity=30), backend, time_limit=60, progress=lambda now: now.cost
     )
     assert result.feasible
 
@@ -74,3 +74,14 @@ def test_backends_says_what_auto_takes_and_why_not_the_others(cli, tmp_path):
     out = cli("backends", tmp_path / "a.vrp").out
     assert "pyvrp, because" in out.splitlines()[0]
     assert "no: does not support deliveries" in out
+
+
+@pytest.mark.parametrize("backend", ["auto", "ortools"])
+def test_a_large_makespan_instance_uses_the_whole_fleet(backend):
+    instance = uniform(400, max_jobs=None, vehicles=8, objective="makespan")
+    result = solve(instance, backend, time_limit=1.5)
+    assert result.makespan < 1.5 * result.loaded_distance / 8
+
+
+def test_a_tight_mixed_fleet_gets_a_plan(data):
+    assert solve(data / "vrplib" / "X115-HVRP.vrp", effort=0.5).cost < 1.05 * 1941256

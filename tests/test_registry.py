@@ -1,3 +1,4 @@
+import sys
 from types import ModuleType
 
 import numpy as np
@@ -43,3 +44,16 @@ def test_a_faulty_plugin_is_named_and_changes_nothing(hook, things, message):
     with pytest.raises(PluginError, match=f"'mine'.*{message}"):
         registry.register(plugin(hook, things))
     assert registry.get("backend", "mfvrp").name == "mfvrp"
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "message"),
+    [(lambda run: run.prove(1e6), "lower bound"), (lambda run: sys.exit("bye"), "SystemExit")],
+)
+def test_a_false_bound_or_an_exit_is_blamed_on_its_plugin(misdeed, message):
+    def mine(instance, solution, run):
+        misdeed(run)
+        return solution
+
+    with pytest.raises(PluginError, match=f"'mine'.*{message}"):
+        solve(uniform(5), postprocess=mine)

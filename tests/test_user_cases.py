@@ -129,7 +129,7 @@ def test_a_progress_callback_sees_the_cost_and_stops_the_run():
         seen.append(progress.cost)
         return progress.cost is not None
 
-    result = solve(uniform(2000), time_limit=3600, progress=watch)
+    result = solve(uniform(2000), time_limit=60, progress=watch)
     assert result.cost <= max(filter(None, seen))
 
 
@@ -138,7 +138,7 @@ def test_an_error_in_the_callback_is_the_callers_own():
         solve(uniform(100), progress=lambda _: 1 / 0)
 
 
-@pytest.mark.parametrize("stage", ["set-up", "linear-program", "realise", "anneal"])
+@pytest.mark.parametrize("stage", ["set-up", "policy", "realise", "anneal"])
 def test_ctrl_c_in_any_stage_returns_a_plan(stage):
     pressed = []
 
@@ -146,6 +146,6 @@ def test_ctrl_c_in_any_stage_returns_a_plan(stage):
         if progress.stage == stage and not pressed:
             pressed.append(signal.raise_signal(signal.SIGINT))
 
-    result = solve(uniform(3000), time_limit=3600, progress=press)
+    result = solve(uniform(3000), time_limit=60, progress=press)
     assert result.interrupted
     assert result.num_jobs == 3000

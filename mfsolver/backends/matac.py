@@ -29,6 +29,7 @@ class Matac:
 
     name: ClassVar[str] = "matac"
     features: ClassVar[frozenset[Feature]] = planning.FEATURES
+    shares_time: ClassVar[bool] = True
 
     checkpoint: str | os.PathLike[str] | None = None
     device: str | None = None
@@ -54,8 +55,11 @@ class Matac:
         run.begin(policy.kind if policy.step else f"{policy.kind}:untrained")
         usual = math.floor(256 * min(run.effort, 1000) * min(20 / instance.num_jobs, 1) ** 2)
         offer = planning.offer_rollouts if policy.kind == self.name else planning.offer_episodes
-        with run.sharing_time(0.5):  # A refinement may follow.
-            offer(policy, self.device, usual if self.samples is None else int(self.samples), run)
+        offer(policy, self.device, usual if self.samples is None else int(self.samples), run)
+        if run.best is None and run.should_stop():
+            run.begin("glf")  # There was no time for one whole rollout.
+            if plan := greedy_plan(Game(instance), True, bool):
+                run.offer(plan)
 
 
 class Madqn(Matac):

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from mfsolver.features import TIMED, Feature, features
-from mfsolver.model import Instance, Solution
+from mfsolver.model import Instance, Objective, Solution
 from mfsolver.peers.nodes import why_too_large
 from mfsolver.run import Run
 
 _BYTES_PER_PAIR = 72  # It takes each matrix as lists of Python's integers.
+_UNAIDED_JOBS = 60  # Its first plan ignores the makespan. With more, it never evens that out.
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,13 @@ class Ortools:
     def solve(self, instance: Instance, run: Run) -> Solution | None:
         from mfsolver.peers.ortools_search import search
 
-        return search(instance, None, run)
+        if instance.objective is Objective.MAKESPAN and instance.num_jobs > _UNAIDED_JOBS:
+            from mfsolver.search.savings import savings_routes
+
+            run.begin("savings")
+            run.offer(savings_routes(instance, run.stop_after(0.3)))
+            run.begin(self.name)
+        return search(instance, run.best, run)
 
     def improve(self, instance: Instance, solution: Solution, run: Run) -> Solution | None:
         from mfsolver.peers.ortools_search import search

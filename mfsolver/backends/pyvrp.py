@@ -50,17 +50,18 @@ class Savings:
     """Clarke and Wright's savings, at any size. PyVRP refines them by default."""
 
     name: ClassVar[str] = "savings"
-    features: ClassVar[frozenset[Feature]] = _FEATURES
+    features: ClassVar[frozenset[Feature]] = frozenset(Feature)
     refine: ClassVar[tuple[str, ...]] = ("pyvrp",)
     leaves_unserved: ClassVar[bool] = True
 
     def solve(self, instance: Instance, run: Run) -> None:
-        from mfsolver.peers.pyvrp_driver import fullest_routes, search
+        from mfsolver.peers.pyvrp_driver import search
 
         start = _savings(instance, run)
         if run.best is None and run.allows_unserved:
-            run.offer(fullest_routes(start, instance.fleet.count))
-        if run.num_left_out and not Pyvrp().why_not(instance) and not why_infeasible(instance):
+            run.offer(start.within(instance.fleet))
+        can_mend = features(instance) <= _FEATURES and not Pyvrp().why_not(instance)
+        if run.num_left_out and can_mend and not why_infeasible(instance):
             run.begin("pyvrp")  # The fleet is too tight for a construction alone.
             search(instance, start, run)
             run.stopped = run.stopped or run.best is None

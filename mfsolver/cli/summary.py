@@ -53,7 +53,7 @@ def _figures(result: Result) -> list[str]:
     for name, value, bound, gap in rows:
         line = f"  {name:<14}{value:>16,.{digits}f}"
         line += "" if bound is None else f"{bound:>16,.{digits}f}"
-        lines.append(line + ("" if gap is None else f"{gap:>9.2%}"))
+        lines.append(line + ("" if gap is None or gap > 10 else f"{gap:>9.2%}"))
     return lines
 
 

@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     options = {key: value for key, value in vars(arguments).items() if key not in _OWN}
     if arguments.plot:
         check_picture(arguments.plot)
+    if not arguments.quiet:
+        warn("Compiling takes up to a minute. Ctrl-C takes effect after that.")
     with progress_bar(arguments.quiet) as show:
 
         def report(checkpoint: Checkpoint, step: int) -> None:

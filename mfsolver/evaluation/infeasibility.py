@@ -26,6 +26,12 @@ def why_infeasible(instance: Instance) -> str | None:
         return f"There are {len(jobs):,} jobs and no vehicles. Add some to the fleet."
     if hopeless := _proven_unservable(instance):
         job, reason = hopeless[0]
+        if len(hopeless) == len(jobs) > 1 and reason.startswith("it is unreachable"):
+            nodes = instance.metric.describe(np.unique(fleet.start))["node"][:5]
+            return (
+                f"Every job is unreachable from the depot at node {', '.join(map(str, nodes))}, or "
+                "has no road back. Choose another --depot."
+            )
         more = f" {len(hopeless) - 1:,} more cannot be served either." * (len(hopeless) > 1)
         return (
             f"Job {job} cannot be served: {reason}.{more} Change the job or the limit, or give "
@@ -34,9 +40,10 @@ def why_infeasible(instance: Instance) -> str | None:
     room = (fleet.count[present] * fleet.max_jobs[present]).sum()
     if room < len(jobs):
         longest = fleet.max_jobs[present].max()
+        enough = num_vehicles + math.ceil((len(jobs) - room) / longest)
         return (
-            f"The fleet has room for {room:,.0f} jobs, but there are {len(jobs):,}. Raise "
-            f"--vehicles to {num_vehicles + math.ceil((len(jobs) - room) / longest):.0f}, or "
+            f"The fleet has room for {room:,.0f} of the {len(jobs):,} jobs. Raise "
+            f"{'--vehicles' if fleet.ids is None else 'the vehicles'} to {enough:.0f}, or "
             f"--max-jobs to {math.ceil(len(jobs) / num_vehicles)}."
         )
     present &= fleet.capacity > 0

@@ -70,7 +70,7 @@ class Itinerary:
     @cached_property
     def vehicles(self) -> np.ndarray:
         """Each route's vehicle, by name or number."""
-        return self.instance.fleet.names(self.solution.vehicle_types)
+        return self.solution.vehicles(self.instance.fleet)
 
     @cached_property
     def is_timed(self) -> bool:

@@ -12,7 +12,7 @@ from mfsolver.model import Objective
 from mfsolver.reductions import RouteLimits, Routes
 from mfsolver.run import Run
 
-_BOUND_SHARE, _EXACT_SHARE = 0.15, 0.8  # Of the time left.
+_BOUND_SHARE, _EXACT_SHARE = 0.15, 0.7  # Of the time left.
 _MAX_TIMED_JOBS = 8000  # For the bound alone. The flow looks at every pair of jobs.
 _FLOW_FEATURES = {
     *(Feature.SHIPMENTS, Feature.TIME_WINDOWS, Feature.LIMITED_FLEET, Feature.OPEN_ROUTES),
@@ -36,7 +36,7 @@ def plan_fleet(run: Run) -> None:
         run.offer(routes.solution(instance))
         return
     run.begin("dispatch")
-    routes = problem.dispatched()
+    routes = problem.dispatched(seconds=run.remaining / 3)
     run.offer(routes.solution(instance))
     is_fixed = (problem.tasks["earliest"] == problem.tasks["latest"]).all()
     is_exact = is_fixed and features(instance) <= _FLOW_FEATURES
@@ -44,8 +44,9 @@ def plan_fleet(run: Run) -> None:
     if is_exact or instance.num_jobs <= _MAX_TIMED_JOBS:
         with run.sharing_time(_EXACT_SHARE if is_exact else _BOUND_SHARE):
             _by_flow(problem, routes, bounds, run, gap=0.0 if is_exact else 2e-3)
-    if instance.num_jobs > _MAX_TIMED_JOBS and not run.should_stop():
-        bounds.by_transport(_BOUND_SHARE)
+    if not run.should_stop():  # It ignores the clock, but a flow that was cut short proves less.
+        bounds.begin_transport(_BOUND_SHARE)
+        bounds.settle()
 
 
 def _by_flow(problem: Problem, start: Routes, bounds: LinkBounds, run: Run, gap: float) -> None:

@@ -10,6 +10,7 @@ from mfsolver.model.arrays import Bools, Ints, offsets_of
 from mfsolver.reductions import Routes, Tasks
 
 _MAX_TRIES = 3e8  # Pairs of a job and a link that one completion may look at.
+_TRIES_PER_SECOND = 1e8
 
 
 class Problem:
@@ -69,9 +70,10 @@ class Problem:
             np.where(np.isinf(tasks.latest), np.inf, tasks.earliest), kind="stable"
         )
 
-    def dispatched(self, tour: Ints | None = None) -> Routes:
+    def dispatched(self, tour: Ints | None = None, seconds: float = np.inf) -> Routes:
         """Cuts a ``tour`` into routes, or else gives the jobs, by time, to the nearest vehicles."""
-        reach = 1 if tour is not None else int(np.clip(_MAX_TRIES / len(self.tasks), 200, 5000))
+        tries = min(_MAX_TRIES, seconds * _TRIES_PER_SECOND)
+        reach = 1 if tour is not None else int(np.clip(tries / len(self.tasks), 100, 5000))
         nothing = Routes(np.empty(0, np.int64), np.zeros(1, np.int64))
         routes = self._complete(nothing, self._by_time if tour is None else tour, reach)
         return self.completed(routes) if self.num_unserved(routes) else routes

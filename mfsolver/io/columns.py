@@ -105,6 +105,14 @@ def find_roles(
     return coordinates, {role: candidates[role][0] for role in found}
 
 
+def unused_limits(table: Table, column_of: dict[str, int]) -> list[str]:
+    """The names that sound like a constraint, and play no role."""
+    names = [name for at, name in enumerate(table.names) if at not in column_of.values()]
+    return [
+        name for name in names if re.search("earliest|latest|deadline|window|^due", squash(name))
+    ]
+
+
 def _position(table: Table, role: str, wish: str | int) -> int:
     if isinstance(wish, str) and table.has_header:
         for spell in (str, squash):

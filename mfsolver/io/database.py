@@ -72,7 +72,7 @@ class Query:
                 rows = f"SELECT {', '.join(escaped)} FROM ({self.sql})"
                 database.execute(f"COPY ({rows}) TO {literal(scratch)} ({options})")
             except duckdb.IOException as error:
-                raise OSError(str(error).rpartition(": ")[2]) from None
+                raise OSError(str(error).rpartition(": ")[2].partition('"')[0]) from None
 
     def _connect(self) -> "duckdb.DuckDBPyConnection":
         database = connect()

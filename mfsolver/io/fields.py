@@ -119,7 +119,7 @@ def read_dictionary(source: Mapping[str, Any], options: ReadOptions) -> Instance
     """What ``vrplib.read_instance`` returns."""
     fields = Fields("The dictionary")
     for key, value in source.items():
-        if check_key(fields, str(key).lower(), str(key)):
+        if check_key(fields, str(key).lower(), str(key)) and value is not None:
             fields.values[str(key).lower()] = value
     values = fields.values
     values.setdefault("dimension", len(values.get("node_coord", values.get("edge_weight", ()))))
@@ -178,8 +178,9 @@ def _nodes(fields: Fields, key: str, positions: np.ndarray, size: int) -> Ints:
     positions = arrays.floats(key.upper(), positions)
     wrong = (positions < 0) | (positions >= size) | (positions != np.floor(positions))
     if wrong.any() or not len(positions):
-        named = f"{positions[wrong][0] + 1:g}" if wrong.any() else "nothing"
-        raise fields.fault(key, f"names {named}; give nodes from 1 to {size}.")
+        first = int(bool(fields.lines) or key != "depot")  # vrplib's dictionary counts from 0.
+        named = f"{positions[wrong][0] + first:g}" if wrong.any() else "nothing"
+        raise fields.fault(key, f"names {named}; give nodes from {first} to {size - 1 + first}.")
     return positions.astype(np.int64)
 
 

@@ -10,7 +10,7 @@ from mfsolver.io.columns import squash
 from mfsolver.io.options import ReadOptions
 from mfsolver.io.table import Table, open_table
 from mfsolver.io.times import Clock
-from mfsolver.model import Fleet
+from mfsolver.model import OPEN, Fleet
 
 _AXES = {
     "lat": "lat|latitude",
@@ -68,10 +68,18 @@ def read_fleet(
                     len(ids) - 1, column_of["id"], ids[-1], "is no vehicle. Delete it"
                 )
             if len(set(ids.tolist()) - {""}) < len(ids):
-                raise InputError(f"{table.label}: the ids have gaps or repeats; give each its own.")
-    ends = [end or start for start, end in zip(starts, ends or starts, strict=True)]
-    depots = {place: number for number, place in enumerate(dict.fromkeys(starts + ends))}
-    start, end = ([depots[place] for place in side] for side in (starts, ends))
+                firsts = np.unique(ids, return_index=True)[1]
+                row = np.append(np.flatnonzero(ids == ""), np.setdiff1d(range(len(ids)), firsts))[0]
+                raise table.fault(row, column_of["id"], ids.item(row), "is empty or used twice")
+    ends = ends or [None] * len(starts)
+    depots = {
+        place: number for number, place in enumerate(dict.fromkeys(filter(None, starts + ends)))
+    }
+    start = [depots[place] for place in starts]
+    end = [
+        depots.get(place, OPEN if options.open else own)
+        for place, own in zip(ends, start, strict=True)
+    ]
     return Fleet(start, end, ids=ids, **columns), list(depots)
 
 

@@ -55,7 +55,7 @@ def read_json(path: str | os.PathLike[str], instance: Instance, lenient: bool) -
     width = instance.jobs.stops_per_job
     try:
         routes = document["routes"]
-        numbers = [str(route["vehicle"]) for route in routes]
+        fleet = [str(route["vehicle"]) for route in routes]
         visits = [
             route.get("stops") or np.repeat(np.array([*route["jobs"]], object), width).tolist()
             for route in routes
@@ -73,10 +73,10 @@ def read_json(path: str | os.PathLike[str], instance: Instance, lenient: bool) -
     step = np.empty_like(jobs)
     step[order] = (np.arange(len(jobs)) - np.searchsorted(jobs[order], jobs[order])) % width
     offsets = arrays.offsets_of([len(route) for route in visits])
-    types = find_vehicles(
-        instance, numbers, lambda at: InputError(f"{path}: {numbers[at]!r} {NO_SUCH_VEHICLE}.")
+    types, numbers = find_vehicles(
+        instance, fleet, lambda at: InputError(f"{path}: {fleet[at]!r} {NO_SUCH_VEHICLE}."), lenient
     )
-    return known_stops(width * jobs + step, offsets, types)
+    return known_stops(width * jobs + step, offsets, types, numbers)
 
 
 def _split(values: np.ndarray, offsets: arrays.Ints) -> list[list[Any]]:

@@ -19,7 +19,7 @@ SIGN = re.compile(rf"{ROUTE.pattern}|^\s*TOUR_SECTION|\A\s*Cost\b", re.I | re.MU
 
 def numbered_routes(instance: Instance, solution: Solution, nodes: Ints) -> list[list[int]]:
     """One list of ``nodes`` a route. In a mixed fleet, list ``k`` is vehicle ``k + 1``'s."""
-    numbers = instance.fleet.numbers(solution.vehicle_types).tolist()
+    numbers = solution.numbers(instance.fleet).tolist()
     routes: list[list[int]] = [[] for _ in range(max(numbers, default=0))]
     flat = nodes.tolist()
     spans = itertools.pairwise(solution.offsets.tolist())
@@ -58,7 +58,7 @@ def read_route_list(path: str | os.PathLike[str], instance: Instance) -> Solutio
             )
     offsets = arrays.offsets_of([len(route) for route in routes])
     types = instance.fleet.types_of(np.array(numbers, np.int64))
-    return Solution(np.concatenate([[], *routes]), offsets, types)
+    return Solution(np.concatenate([[], *routes]), offsets, types, numbers)
 
 
 def _read_tour(path: str, stop_at: Ints) -> Solution:

@@ -13,7 +13,7 @@ from mfsolver.io.columns import squash
 from mfsolver.io.database import FORMULA, Query, literal
 from mfsolver.io.table import Table, open_table
 from mfsolver.model import Instance, Solution, arrays
-from mfsolver.model.arrays import Ints
+from mfsolver.model.arrays import Bools, Ints
 
 _NEEDED = ("vehicle", "action", "job")
 _NO_STOP = ("start", "end", "unserved")
@@ -89,7 +89,8 @@ def read_stop_table(path: str | os.PathLike[str], instance: Instance, lenient: b
             vehicles = _whole_numbers(table, column_of["vehicle"], routed)
             types = instance.fleet.types_of(vehicles)
         else:
-            vehicles = types = find_vehicles(instance, *look_up("vehicle", routed, NO_SUCH_VEHICLE))
+            names, fault = look_up("vehicle", routed, NO_SUCH_VEHICLE)
+            types, vehicles = find_vehicles(instance, names, fault, lenient)
         order = _whole_numbers(table, column_of["stop"], routed) if "stop" in column_of else routed
         by_route = np.lexsort([order, vehicles])
         routed, vehicles, types = routed[by_route], vehicles[by_route], types[by_route]
@@ -97,11 +98,14 @@ def read_stop_table(path: str | os.PathLike[str], instance: Instance, lenient: b
         rows = routed[is_stop]
         jobs = find_jobs(instance, *look_up("job", rows, NO_SUCH_JOB), lenient)
         first = np.unique(vehicles[is_stop], return_index=True)[1]
-        if set(axes) <= set(column_of) and not lenient:
-            depots = instance.metric.describe(instance.fleet.start[types[is_start]])
-            _check_depots(table, column_of, routed[is_start], depots)
-    stops = jobs * instance.jobs.stops_per_job + step[rows]
-    return known_stops(stops, np.append(first, len(rows)), types[is_stop][first])
+        stops = jobs * instance.jobs.stops_per_job + step[rows]
+        if set(axes) <= set(column_of):
+            stops[_moved(table, column_of, rows, instance, stops, lenient)] = -1
+            if not lenient:
+                depots = instance.metric.describe(instance.fleet.start[types[is_start]])
+                _check_depots(table, column_of, routed[is_start], depots)
+    offsets = np.append(first, len(rows))
+    return known_stops(stops, offsets, types[is_stop][first], vehicles[is_stop][first])
 
 
 def find_jobs(instance: Instance, names: list[str], fault: Fault, lenient: bool = False) -> Ints:
@@ -112,23 +116,36 @@ def find_jobs(instance: Instance, names: list[str], fault: Fault, lenient: bool 
     return found
 
 
-def find_vehicles(instance: Instance, names: list[str], fault: Fault) -> Ints:
-    """The fleet's row for each vehicle's name or number."""
+def find_vehicles(
+    instance: Instance, names: list[str], fault: Fault, lenient: bool
+) -> tuple[Ints, Ints]:
+    """The fleet's row, or -1 if ``lenient``, and a number for each vehicle's name or number."""
     if instance.fleet.ids is not None:
-        found = _find(instance.fleet.ids, names)
+        rows = _find(instance.fleet.ids, names)
+        numbers = rows + 1
     else:
-        numbers = np.array(
-            [int(n) if n.isdecimal() and len(n) < 19 else -1 for n in names], np.int64
-        )
-        found = np.where(numbers < 0, -1, instance.fleet.types_of(numbers))
-    for at in np.flatnonzero(found < 0)[:1]:
-        raise fault(int(at))
-    return found
+        numbers = np.array([int(n) if n.isdecimal() and len(n) < 16 else -1 for n in names], int)
+        rows = np.where(numbers < 0, -1, instance.fleet.types_of(numbers))
+    if (rows < 0).any() and not (lenient and (rows >= 0).any()):
+        raise fault(int(rows.argmin()))
+    return rows, numbers
 
 
-def known_stops(stops: Ints, offsets: Ints, types: Ints) -> Solution:
-    """The routes without their negative stops."""
-    return Solution(stops[stops >= 0], arrays.offsets_of(stops >= 0)[offsets], types)
+def known_stops(stops: Ints, offsets: Ints, types: Ints, numbers: Ints | None) -> Solution:
+    """The plan without its negative stops, and without the routes of negative types."""
+    kept = (stops >= 0) & np.repeat(types >= 0, np.diff(offsets))
+    return Solution(stops[kept], arrays.offsets_of(kept)[offsets], np.maximum(types, 0), numbers)
+
+
+def has_moved(instance: Instance, stops: Ints, stated: dict[str, np.ndarray]) -> Bools:
+    """For each stop, whether any stop of its job is not where a plan says that it is."""
+    is_off, places = np.zeros(len(stops), bool), instance.jobs.places.ravel()[stops.clip(0)]
+    for axis, values in instance.metric.describe(places).items():
+        if axis in stated and values.dtype.kind in "if" and len(values):
+            slack = 1e-3 * np.ptp(values) + 1e-6 * np.abs(values) if axis != "node" else 0
+            is_off |= np.abs(stated[axis] - values) > slack
+    jobs = stops // instance.jobs.stops_per_job
+    return np.isin(jobs, jobs[is_off & (stops >= 0)])
 
 
 def _find(ids: np.ndarray, names: list[str]) -> Ints:
@@ -157,6 +174,25 @@ def _whole_numbers(table: Table, column: int, rows: Ints) -> Ints:
     for at in np.flatnonzero(~((values == np.floor(values)) & (np.abs(values) < 2**53)))[:1]:
         raise table.fault(rows[at], column, float(values[at]), "is not a whole number")
     return values.astype(np.int64)
+
+
+def _moved(
+    table: Table,
+    column_of: dict[str, int],
+    rows: Ints,
+    instance: Instance,
+    stops: Ints,
+    lenient: bool,
+) -> Bools:
+    """Where jobs are named by row, deleting one row would otherwise shift the plan unnoticed."""
+    axes = instance.metric.describe(np.empty(0, np.int64))
+    numeric = [axis for axis, values in axes.items() if values.dtype.kind in "if"]
+    stated = {axis: table.numbers(column_of[axis], may_group=False)[rows] for axis in numeric}
+    moved = has_moved(instance, stops, stated)
+    for row in rows[moved][: not lenient]:
+        remedy = "is at other places in the instance. Check that the two files belong together"
+        raise table.fault(row, column_of["job"], table.texts(column_of["job"])[row], remedy)
+    return moved
 
 
 def _check_depots(

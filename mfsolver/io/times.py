@@ -47,9 +47,7 @@ class Clock:
             and known.max() < min(known.min() + 400, _SERIALS[1])
             and (known % 1).any()
         ):
-            remedy = (
-                f"is ambiguous: it may be a spreadsheet's day number. {_REMEDY}, or count from 0"
-            )
+            remedy = f"is ambiguous: it may be a spreadsheet's day number. {_REMEDY}"
             table.refuse(column, f"c{column} IS NOT NULL", remedy)
         for per_second in (1, 1e3, 1e6, 1e9) if self._is_in_minutes else ():
             if known.min() / per_second > 5e8 and known.max() / per_second < 5e9:  # Unix time.

@@ -31,6 +31,8 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
     with open_table(source, partial(columns.is_header, wishes=wishes)) as table:
         wants_time = options.max_wait is not None
         roles, column_of = columns.find_roles(table, wishes, network is not None, wants_time)
+        if unused := columns.unused_limits(table, column_of):
+            notes.append(f"These columns are not used: {', '.join(unused)}.")
         table.load(column_of.values())
         clock = Clock(is_in_minutes=roles == columns.GLOBE)
         ends, faults = _places(table, roles, column_of, network)
@@ -45,6 +47,7 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
         axes = tuple(role.removeprefix("pickup_") for role in roles[: len(roles) // 2])
         keywords["fleet"], keywords["depots"] = read_fleet(options, axes, clock, notes)
         keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
+        keywords["open"] = False
     metric = "great_circle" if roles == columns.GLOBE else "plane"
     instance = Instance.from_trips(
         ends[0][usable],

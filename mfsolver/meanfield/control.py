@@ -81,6 +81,8 @@ class Policy:
 
             step, plan = self._tuner(model, system == "finite")
             key, done, progress = jax.random.key(run.seed), 1, 0.0
+            if run.should_stop():
+                return None
             step(key, progress)
             started, seconds = clock.now(), run.remaining
             while progress < 1 and not run.should_stop():

@@ -115,10 +115,6 @@ class Fleet:
             return within * self.num_types + types + 1
         return arrays.offsets_of(self.usable(0))[types] + within + 1
 
-    def names(self, types: Ints) -> np.ndarray:
-        """What files and messages call each route's vehicle."""
-        return self.numbers(types) if self.ids is None else self.ids[types]
-
     def types_of(self, numbers: Ints) -> Ints:
         """The inverse of :meth:`numbers`. Numbers past the fleet count against its last row."""
         if np.isinf(self.count).any():

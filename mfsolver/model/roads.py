@@ -15,7 +15,7 @@ from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.metric import MAX_BLOCK_BYTES, GreatCircle, Metric, Plane, on_globe
 
 MAX_NODES = 2_000_000
-_FAR_SNAP_KM = 1.0
+_FAR_SNAP_KM, _OFF_MAP_KM = 1.0, 10.0
 _STRIP_BYTES = 2**25  # Of Dijkstra's rows over the whole network, at one time.
 
 
@@ -199,6 +199,12 @@ def lay_out_on(
         if np.ndim(places) == 2:
             nodes, away = network.snap(network.kind.checked(name, places))
             snaps.append(away)
+            if network.kind is GreatCircle and len(away) and np.median(away) > _OFF_MAP_KM:
+                raise InputError(
+                    f"The {name}, such as {tuple(np.asarray(places)[away.argmax()].tolist())}, lie "
+                    f"{np.median(away):,.0f} km from any road. Check the map, and that the order "
+                    "is latitude, longitude."
+                )
             return nodes
         nodes = network.find(places)
         for at in np.flatnonzero(nodes < 0)[:1]:
@@ -209,7 +215,7 @@ def lay_out_on(
     if len(ends[0]) != len(ends[1]):
         raise InputError("pickups and dropoffs differ in length; give one of each for every job.")
     if depots is None:
-        bases = np.bincount(ends[0], minlength=1).argmax(keepdims=True)
+        bases = np.bincount(ends[0], minlength=1).argmax(axis=0, keepdims=True)
         rule = "the busiest pickup"
         if network.points is not None and len(ends[0]):
             bases = network.snap(np.median(network.points[ends[0]], axis=0)[None])[0]

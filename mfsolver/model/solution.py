@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mfsolver.errors import InputError
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Ints
+from mfsolver.model.fleet import Fleet
 from mfsolver.model.instance import Instance
 
 
@@ -26,29 +27,60 @@ class Solution:
         Where each route starts in ``stops``, followed by ``len(stops)``.
     vehicle_types
         Each route's row in the fleet.
+    vehicle_numbers
+        Each route's vehicle, where a file or an earlier plan has settled that.
     """
 
     stops: Ints
     offsets: Ints
     vehicle_types: Ints
+    vehicle_numbers: Ints | None
 
-    def __init__(self, stops: ArrayLike, offsets: ArrayLike, vehicle_types: ArrayLike = 0) -> None:
+    def __init__(
+        self,
+        stops: ArrayLike,
+        offsets: ArrayLike,
+        vehicle_types: ArrayLike = 0,
+        vehicle_numbers: ArrayLike | None = None,
+    ) -> None:
         stops = arrays.indices("stops", stops).reshape(-1)
         offsets = arrays.indices("offsets", offsets).reshape(-1)
         lengths = np.diff(offsets)
         if not len(offsets) or offsets[0] != 0 or offsets[-1] != len(stops) or np.any(lengths < 0):
             raise InputError(f"offsets must rise from 0 to {len(stops)}, the number of stops.")
         types = arrays.indices("vehicle_types", vehicle_types, lengths.shape)
+        if vehicle_numbers is not None:
+            numbers = arrays.indices("vehicle_numbers", vehicle_numbers, lengths.shape, -(2**53))
+            vehicle_numbers = numbers[lengths > 0]
         arrays.set_fields(
             self,
             stops=stops,
             offsets=arrays.indices("offsets", np.unique(offsets)),
             vehicle_types=arrays.indices("vehicle_types", types[lengths > 0]),
+            vehicle_numbers=vehicle_numbers,
         )
 
     @property
     def num_routes(self) -> int:
         return len(self.offsets) - 1
+
+    def numbers(self, fleet: Fleet) -> Ints:
+        """Each route's vehicle, from 1."""
+        is_settled = self.vehicle_numbers is not None and fleet.ids is None
+        return np.asarray(self.vehicle_numbers) if is_settled else fleet.numbers(self.vehicle_types)
+
+    def vehicles(self, fleet: Fleet) -> np.ndarray:
+        """What files and messages call each route's vehicle."""
+        return self.numbers(fleet) if fleet.ids is None else fleet.ids[self.vehicle_types]
+
+    def within(self, fleet: Fleet) -> "Solution":
+        """The fullest routes that there are vehicles for."""
+        lengths = np.diff(self.offsets)
+        order = np.lexsort([-lengths, self.vehicle_types])
+        types, kept = self.vehicle_types[order], np.zeros(len(order), bool)
+        kept[order] = np.arange(len(order)) - np.searchsorted(types, types) < fleet.count[types]
+        stops, offsets = self.stops[np.repeat(kept, lengths)], arrays.offsets_of(lengths * kept)
+        return Solution(stops, offsets, self.vehicle_types, self.vehicle_numbers)
 
     def __repr__(self) -> str:
         return f"<Solution: {len(self.stops):,} stops in {self.num_routes:,} routes>"

@@ -41,6 +41,22 @@ def pyvrp_solution(instance: Instance, solution: Solution, data: Any) -> "pyvrp.
         raise InputError(f"The plan does not fit PyVRP's data: {error}") from None
 
 
+def from_pyvrp(instance: Instance, solution: "pyvrp.Solution") -> Solution:
+    """A plan whose clients or shipments are the instance's jobs, in order."""
+    routes, width = solution.routes(), instance.jobs.stops_per_job
+    visits = [
+        [
+            width * stop.idx + step
+            for stop in route.schedule()[1:-1]
+            for step in ([stop.is_delivery()] if stop.is_shipment() else range(width))
+        ]
+        for route in routes
+    ]
+    rows = np.append(np.flatnonzero(instance.fleet.count > 0), instance.fleet.num_types)
+    types = rows.take(np.array([route.vehicle_type() for route in routes], int), mode="clip")
+    return Solution(np.concatenate([[], *visits]), np.cumsum([0, *map(len, visits)]), types)
+
+
 def ortools_routes(instance: Instance, solution: Solution, manager: Any) -> list[list[int]]:
     nodes, num_depots = Numbering.of(instance).of_stop[solution.stops], len(depot_places(instance))
     size = manager and manager.GetNumberOfNodes()

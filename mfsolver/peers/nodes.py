@@ -13,7 +13,7 @@ from mfsolver.features import TIMED, Feature, features
 from mfsolver.io.numbering import depot_places
 from mfsolver.model import OPEN, Instance, Objective, Solution
 from mfsolver.model.arrays import Floats, Ints
-from mfsolver.reductions import Tasks
+from mfsolver.reductions import FLEET_FEATURES, Tasks
 
 MEMORY_BUDGET = 4 * 2**30
 ENDLESS = 2**44  # The most that PyVRP handles safely.
@@ -35,9 +35,10 @@ def why_too_large(instance: Instance, bytes_per_pair: int) -> str | None:
     size = num_nodes(instance)
     if (needed := bytes_per_pair * size**2) <= MEMORY_BUDGET:
         return None
+    others = " or hybrid" if features(instance) <= FLEET_FEATURES else ""
     return (
         f"would need about {needed / 2**30:,.1f} GB for matrices of {size:,} nodes, and the budget "
-        f"is {MEMORY_BUDGET >> 30} GB. Use auto or hybrid, which need no such matrix"
+        f"is {MEMORY_BUDGET >> 30} GB. Use auto{others}, which needs no such matrix"
     )
 
 

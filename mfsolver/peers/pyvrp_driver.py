@@ -52,8 +52,7 @@ class _Driver:
             self.iterations = run.remaining / _SECONDS_PER_ITERATION
 
     def whole(self, start: Solution | None) -> None:
-        if start is not None and self._is_over_fleet(start):
-            start = fullest_routes(start, self.instance.fleet.count)
+        start = start and start.within(self.instance.fleet)  # PyVRP inserts what this leaves out.
         model, seeds = PyvrpModel(self.instance), self._seeds(self.lanes)
         searches: dict[int, Search] = {}
 
@@ -135,7 +134,7 @@ class _Driver:
             count = np.bincount(plan.vehicle_types, minlength=self.instance.fleet.num_types)
             count[plan.vehicle_types[np.diff(plan.offsets).argmin()]] -= 1
             fewer = replace(self.instance, fleet=replace(self.instance.fleet, count=count))
-            trial = Search(PyvrpModel(fewer), fullest_routes(plan, count), seed)
+            trial = Search(PyvrpModel(fewer), plan.within(fewer.fleet), seed)
             until_feasible(trial)
             if trial.best:
                 yield (one := trial)
@@ -161,20 +160,3 @@ class _Driver:
 
     def _seeds(self, count: int) -> list[int]:
         return self.run.rng.integers(2**32, size=count).tolist()
-
-    def _is_over_fleet(self, plan: Solution) -> bool:
-        fleet = self.instance.fleet
-        return bool(
-            (np.bincount(plan.vehicle_types, minlength=fleet.num_types) > fleet.count).any()
-        )
-
-
-def fullest_routes(plan: Solution, counts: np.ndarray) -> Solution:
-    """As many routes as there are vehicles. PyVRP inserts the jobs that this leaves out."""
-    lengths = np.diff(plan.offsets)
-    order = np.lexsort([-lengths, plan.vehicle_types])
-    types = plan.vehicle_types[order]
-    kept = np.zeros(len(order), bool)
-    kept[order] = np.arange(len(order)) - np.searchsorted(types, types) < counts[types]
-    offsets = np.append(0, np.cumsum(lengths * kept))
-    return Solution(plan.stops[np.repeat(kept, lengths)], offsets, plan.vehicle_types)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mfsolver.model import Instance, Solution
+from mfsolver.peers.exports import from_pyvrp
 from mfsolver.peers.nodes import ENDLESS, IntegerModel
 
 _is_first_import = "pyvrp" not in sys.modules
@@ -66,12 +67,7 @@ class PyvrpModel:
         return peer_solution(self.data, self.nodes.routes(solution), types.tolist())
 
     def from_peer(self, solution: pyvrp.Solution) -> Solution:
-        routes, per_job = solution.routes(), self.nodes.per_job
-        visits = [
-            [per_job * stop.idx + stop.is_delivery() for stop in route.schedule()[1:-1]]
-            for route in routes
-        ]
-        return self.nodes.solution(visits, [self._types[route.vehicle_type()] for route in routes])
+        return from_pyvrp(self.nodes.instance, solution)
 
 
 def peer_solution(

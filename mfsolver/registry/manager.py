@@ -38,7 +38,7 @@ class Registry:
             try:
                 self._manager.register(plugin, name)
                 offered = self._offered_by(plugin)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self._manager.unregister(name=name)
                 raise PluginError(f"The plugin {name!r} cannot be used: {error}") from error
             for kind, things in offered.items():
@@ -98,7 +98,7 @@ class Registry:
                     self.register(entry.load(), entry.name)
                 except PluginError as error:
                     warnings.warn(str(error), PluginWarning, stacklevel=2)
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     message = f"The plugin {entry.name!r} failed to import: {error!r}"
                     warnings.warn(message, PluginWarning, stacklevel=2)
 

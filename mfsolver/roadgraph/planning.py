@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,8 +58,16 @@ def offer_rollouts(checkpoint: Checkpoint, device: str | None, samples: int, run
 
                 spans, events = jax.device_get(jax.jit(scorer.rollout)(*arguments))
         else:
-            spans, events = scorer.rollout(*arguments)
+            try:
+                spans, events = scorer.rollout(*arguments, partial(_is_late, run, run.best is None))
+            except TimeoutError:
+                return
         run.offer(game.solution(*events[:, :, spans.argmin()].T))
+
+
+def _is_late(run: Run, is_first: bool) -> bool:
+    """A first rollout of a few jobs is worth the milliseconds past any deadline."""
+    return run.should_stop() and not (is_first and run.instance.num_jobs <= 40)
 
 
 def offer_episodes(checkpoint: Checkpoint, device: str | None, samples: int, run: Run) -> None:

@@ -13,6 +13,7 @@ from mfsolver.learning.arrays import Array, scan
 from mfsolver.learning.checkpoint import Weights
 from mfsolver.roadgraph import stops
 from mfsolver.roadgraph.stops import DONE, WAITING, Problem, State
+from mfsolver.run import Stop
 
 _WIDTH, _FAR = 32, 3.0  # "Far" stands in where there is no such stop.
 LAYERS = {
@@ -66,14 +67,19 @@ def scores(weights: Weights, problem: Problem, state: State) -> Array:
     return xp.concatenate([advantages, overall[:, :1]], axis=1) + overall[:, 1:]
 
 
-def rollout(weights: Weights, problem: Problem, state: State, noise: Array) -> tuple[Array, Array]:
+def rollout(
+    weights: Weights, problem: Problem, state: State, noise: Array, stop: Stop = bool
+) -> tuple[Array, Array]:
     """Plays the best scores plus (steps, batch, packages + 1) ``noise``.
 
-    Returns each game's makespan, and the (steps, 2, batch) movers and actions.
+    Returns each game's makespan, and the (steps, 2, batch) movers and actions. Raises
+    ``TimeoutError`` on ``stop``.
     """
     xp = noise.__array_namespace__()
 
     def play(state: State, noise: Array) -> tuple[State, Array]:
+        if stop():
+            raise TimeoutError
         action = choose(weights, problem, state, noise)
         return stops.step(problem, state, action), xp.stack([stops.mover(state), action])
 

@@ -3,6 +3,9 @@
 Shipments are done one at a time. Where the fleet is tight, the plan may use too many vehicles.
 """
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numba import types
 
@@ -26,6 +29,10 @@ _MAX_ROUNDS = 8
 
 def savings_routes(instance: Instance, stop: Stop) -> Solution:
     """Each job goes to the largest, then nearest, vehicles that are left and can serve it."""
+    if instance.objective is Objective.MAKESPAN:  # Even shares, or it would make one long route.
+        share = math.ceil(instance.num_jobs / min(instance.fleet.count.sum(), instance.num_jobs))
+        even = instance.fleet.changed(max_jobs=np.minimum(instance.fleet.max_jobs, share))
+        instance = replace(instance, fleet=even)
     fleet, tasks = instance.fleet, Tasks.of(instance)
     left, free = np.arange(instance.num_jobs), fleet.count.copy()
     routes: list[Ints] = []

@@ -26,9 +26,9 @@ class Balance:
     def __call__(self, instance: Instance, solution: Solution, run: Run) -> Solution:
         budget = (1 + self.extra) * mfsolver.evaluate(instance, solution).cost
         for _ in range(self.max_steps if solution.num_routes > 1 else 0):
-            for candidate in itertools.islice(_exchanges(instance, solution), _TRIES):
+            for candidate in itertools.islice(_exchanges(instance, solution, run.locked), _TRIES):
                 verdict = mfsolver.evaluate(instance, candidate)
-                if verdict.feasible and verdict.cost <= budget and not run.stopped:
+                if run.accepts(candidate, verdict) and verdict.cost <= budget and not run.stopped:
                     solution = candidate
                     break
             else:
@@ -36,7 +36,7 @@ class Balance:
         return solution
 
 
-def _exchanges(instance: Instance, plan: Solution) -> Iterator[Solution]:
+def _exchanges(instance: Instance, plan: Solution, locked: np.ndarray | None) -> Iterator[Solution]:
     """Plans in which the longest route and one other are both shorter than the longest was."""
     jobs, fleet, types, pairs = (
         instance.jobs,
@@ -64,6 +64,8 @@ def _exchanges(instance: Instance, plan: Solution) -> Iterator[Solution]:
     after, longest = totals[route] - before - links, totals.argmax()
     width, job = jobs.stops_per_job, plan.stops // jobs.stops_per_job
     is_empty = halves((1 - 2 * (plan.stops % 2)) * (width - 1))[0] == 0
+    if locked is not None:
+        is_empty &= halves(locked[job])[1] == 0
     ends = fleet.end[types]
     a = np.flatnonzero(is_empty & (route == longest))[:, None]
     b = np.flatnonzero(is_empty & (route != longest) & (ends[route] == ends[longest]))[None]

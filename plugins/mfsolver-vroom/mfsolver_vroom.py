@@ -1,9 +1,12 @@
-"""``--backend vroom``: VROOM, through pyvroom. It cannot be interrupted before its time limit."""
+"""``--backend vroom``: VROOM, through pyvroom."""
 
 import datetime
+import math
+import time
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import loky
 import numpy as np
 
 import mfsolver
@@ -31,15 +34,31 @@ class Vroom:
 
     def solve(self, instance: Instance, run: Run) -> Solution | None:
         model = IntegerModel(instance, _CEILING / (4 * instance.jobs.places.size + 400), _CEILING)
-        problem, types = _problem(model)
         level = (5 if model.size < 300 else 1) if self.exploration is None else self.exploration
-        timeout = datetime.timedelta(seconds=0.9 * run.remaining) if run.is_timed else None
-        steps = problem.solve(level, run.threads, timeout).routes
-        steps = steps[steps["type"].isin(["job", "pickup", "delivery"])]
-        if len(steps) < model.size - model.num_depots:
-            return None
-        routes = (steps["location_index"] - model.num_depots).groupby(steps["vehicle_id"]).agg(list)
-        return model.solution(routes.tolist(), types[routes.index].tolist())
+        arguments = (model, level, run.threads, time.time() + 0.9 * run.remaining)
+        if model.size < 150:
+            return _solve(*arguments)
+        # VROOM heeds neither Ctrl-C nor, while it constructs, its timeout. A process can be ended.
+        pool = loky.ProcessPoolExecutor(1)
+        try:
+            future = pool.submit(_solve, *arguments)
+            while not future.done() and not run.should_stop():
+                time.sleep(0.02)
+            return future.result() if future.done() else None
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _solve(model: IntegerModel, level: int, threads: int, deadline: float) -> Solution | None:
+    problem, types = _problem(model)
+    seconds = max(deadline - time.time(), 1e-3)
+    timeout = datetime.timedelta(seconds=seconds) if math.isfinite(seconds) else None
+    steps = problem.solve(level, threads, timeout).routes
+    steps = steps[steps["type"].isin(["job", "pickup", "delivery"])]
+    if len(steps) < model.size - model.num_depots:
+        return None
+    routes = (steps["location_index"] - model.num_depots).groupby(steps["vehicle_id"]).agg(list)
+    return model.solution(routes.tolist(), types[routes.index].tolist())
 
 
 def _problem(model: IntegerModel) -> tuple[Any, np.ndarray]:
