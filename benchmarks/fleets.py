@@ -80,7 +80,7 @@ PARTS = {"peers": beside_peers, "fixed": fixed_times, "capital": capital, "repla
 
 def main():
     parser = parser_for(__doc__, PARTS)
-    parser.add_argument("--seconds", type=float, default=40, help="for each peer")
+    parser.add_argument("--seconds", type=float, default=20, help="for each peer")
     parser.add_argument("--peers", nargs="*", default=["pyvrp", "ortools"])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", mfsolver.InputWarning)

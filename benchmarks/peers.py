@@ -57,7 +57,7 @@ def peer(name, table, seconds):
         ]
     try:
         run = subprocess.run(
-            [sys.executable, *map(str, words)], capture_output=True, timeout=seconds + 30
+            [sys.executable, *map(str, words)], capture_output=True, timeout=seconds + 10
         )
         answer = json.loads(run.stdout)
     except subprocess.TimeoutExpired:
@@ -71,12 +71,10 @@ def beside_peers(arguments):
     def row(name, axes):
         table = trip_table(name, arguments.data)
         ours = [solve(*table, "--time-limit", limit) for limit in (1, 3)]
-        long = (
-            arguments.seconds
-            if name in ("uniform-3000", "uniform-5000")
-            else arguments.seconds / 10
-        )
-        theirs = {one: [peer(one, table, limit) for limit in (1, long)] for one in PEERS}
+        short = arguments.seconds / 20
+        long = arguments.seconds if name in ("uniform-3000", "uniform-5000") else short
+        limits = {"pyvrp": long, "ortools": long, "vroom": short}
+        theirs = {one: [peer(one, table, limit) for limit in (1, limits[one])] for one in PEERS}
         curves = {"mfvrp": [(run["empty_distance"], run["wall"]) for run in ours], **theirs}
         for label, points in curves.items():
             costs, seconds = np.array(points, float).T

@@ -10,12 +10,12 @@ from benchmarks.common import parser_for, print_table, solve, warm_up
 
 # The file, the seconds, and whether PyVRP's matrices fit.
 CASES = {
-    "X-n101": ("vrplib/X-n101-k25.vrp", 5, True),
-    "X-n502": ("vrplib/X-n502-k39.vrp", 10, True),
-    "X-n1001": ("vrplib/X-n1001-k43.vrp", 10, True),
-    "C1_10_1": ("vrplib/C1_10_1.vrp", 5, True),
+    "X-n101": ("vrplib/X-n101-k25.vrp", 3, True),
+    "X-n502": ("vrplib/X-n502-k39.vrp", 5, True),
+    "X-n1001": ("vrplib/X-n1001-k43.vrp", 5, True),
+    "C1_10_1": ("vrplib/C1_10_1.vrp", 3, True),
     "lc101": ("pdptw/lc101.txt", 2, True),
-    "lr1_4_1": ("pdptw/lr1_4_1.txt", 10, True),
+    "lr1_4_1": ("pdptw/lr1_4_1.txt", 5, True),
     "Leuven1": ("vrplib/Leuven1.vrp", 60, False),
     "Flanders2": ("vrplib/Flanders2.vrp", 120, False),
 }

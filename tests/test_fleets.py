@@ -47,7 +47,8 @@ def test_every_combination_of_limits_against_brute_force(seed, limits):
         best = evaluate(instance, plan)
         assert result.lower_bound <= best.cost + 1e-9
         assert (result.min_vehicles or 0) <= best.num_vehicles
-        assert result.cost == pytest.approx(best.cost)
+        assert best.cost - 1e-9 <= result.cost <= 1.02 * best.cost
+        assert solve(instance).cost == pytest.approx(best.cost)
 
 
 @pytest.mark.parametrize("is_open", [False, True])

@@ -28,8 +28,9 @@ class Search:
         self._random, rng = random.Random(seed), pyvrp.RandomNumberGenerator(seed=seed)
         # The default perturbation manager is one object, which threads must not share.
         perturbation = pyvrp.search.PerturbationManager(pyvrp.search.PerturbationParams())
+        count = _NEIGHBOURS * min(data.num_vehicle_types, 2)  # The right vehicle may be further.
         neighbours = pyvrp.search.compute_neighbours(
-            data, pyvrp.search.NeighbourhoodParams(num_neighbours=_NEIGHBOURS)
+            data, pyvrp.search.NeighbourhoodParams(num_neighbours=count)
         )
         self._search = pyvrp.search.LocalSearch(data, rng, neighbours, perturbation)
         for operator in pyvrp.search.OPERATORS:
@@ -40,6 +41,7 @@ class Search:
         worth = 1.0 + fleet.fixed_cost.max() + nodes.distances.max() * fleet.distance_cost.max()
         # Loads and legs are near 10 ** 6, so this makes a job or a leg too many cost a route.
         self._penalties = np.full(data.num_load_dimensions + 2, worth / 1e6)
+        self._first_penalties = self._penalties
         span = max(nodes.earliest.max(), 1e7 * nodes.size**0.5)
         self._most = min(worth * 10, 2.0**61 / (nodes.size * span))
         if start is None:
@@ -76,6 +78,8 @@ class Search:
                 is_low = violated > (1 - _FEASIBLE_SHARE) * _UPDATE_INTERVAL
                 factor = np.where(is_low, 1.2 if current.is_feasible() else 1.5, 0.85)
                 self._penalties = np.clip(self._penalties * factor, 1e-3, self._most)
+                if not self.best and self._penalties.max() >= self._most:
+                    self._penalties = self._first_penalties / 100  # It is stuck: let it melt.
                 prices, violated[:] = self._prices(self._penalties), 0
                 current_cost = prices.penalised_cost(current)
         self._current = current

@@ -3,9 +3,6 @@
 Shipments are done one at a time. Where the fleet is tight, the plan may use too many vehicles.
 """
 
-import math
-from dataclasses import replace
-
 import numpy as np
 from numba import types
 
@@ -29,10 +26,6 @@ _MAX_ROUNDS = 8
 
 def savings_routes(instance: Instance, stop: Stop) -> Solution:
     """Each job goes to the largest, then nearest, vehicles that are left and can serve it."""
-    if instance.objective is Objective.MAKESPAN:  # Even shares, or it would make one long route.
-        share = math.ceil(instance.num_jobs / min(instance.fleet.count.sum(), instance.num_jobs))
-        even = instance.fleet.changed(max_jobs=np.minimum(instance.fleet.max_jobs, share))
-        instance = replace(instance, fleet=even)
     fleet, tasks = instance.fleet, Tasks.of(instance)
     left, free = np.arange(instance.num_jobs), fleet.count.copy()
     routes: list[Ints] = []
@@ -48,6 +41,8 @@ def savings_routes(instance: Instance, stop: Stop) -> Solution:
         for row in map(int, np.unique(row_of[row_of >= 0])):
             jobs = left[row_of == row]
             built = _merged(instance, tasks, jobs, row, free[row], stop)
+            if instance.objective is Objective.MAKESPAN:
+                built = _shared_out(built, int(min(free[row], len(jobs))))
             built.sort(key=len, reverse=True)
             kept = len(built) if is_last else int(min(free[row], len(built)))
             routes, rows = routes + built[:kept], rows + [row] * kept
@@ -55,6 +50,12 @@ def savings_routes(instance: Instance, stop: Stop) -> Solution:
         left = np.sort(np.concatenate([left[:0], *surplus]))
     offsets = arrays.offsets_of(list(map(len, routes)))
     return Solution.from_jobs(instance, np.concatenate(routes), offsets, rows)
+
+
+def _shared_out(routes: list[Ints], count: int) -> list[Ints]:
+    """Cuts the routes into even pieces, so that nearly all of ``count`` vehicles have one."""
+    idle, total = max(count - len(routes), 0), sum(map(len, routes))
+    return [part for one in routes for part in np.array_split(one, 1 + idle * len(one) // total)]
 
 
 def _best_rows(instance: Instance, tasks: Tasks, jobs: Ints, counts: Floats) -> Ints:
@@ -88,7 +89,7 @@ def _merged(
         and not np.isfinite([tasks.earliest, tasks.latest]).any()
     )
     links, other_end = np.full((len(jobs), 2), -1), np.arange(len(jobs))
-    wanted = 1 if instance.objective is Objective.VEHICLES else min(count, len(jobs))
+    wanted = min(count, len(jobs)) if instance.objective is Objective.DISTANCE else 1
     num_routes = len(jobs)
     for _ in range(_MAX_ROUNDS):
         is_free = (links < 0).any(axis=1, keepdims=True) | (links < 0) if can_turn else links < 0
