@@ -12,6 +12,7 @@ from mfsolver.peers.nodes import ENDLESS, IntegerModel
 from mfsolver.run import Run
 
 _FIRST = routing_enums_pb2.FirstSolutionStrategy
+_PARALLEL_NODES = 1500  # With more, parallel insertion overruns any time limit, by gigabytes too.
 _MAKESPAN_WEIGHT = 1000  # Distance only breaks ties.
 
 
@@ -20,7 +21,10 @@ def search(instance: Instance, start: Solution | None, run: Run) -> Solution | N
     nodes = IntegerModel(instance)
     is_paired = nodes.per_job == 2 or nodes.durations is not None
     strategies = [_FIRST.PATH_CHEAPEST_ARC, _FIRST.PARALLEL_CHEAPEST_INSERTION]
-    for strategy in [*strategies[:: -1 if is_paired else 1], _FIRST.LOCAL_CHEAPEST_INSERTION, None]:
+    strategies = [*strategies[:: -1 if is_paired else 1], _FIRST.LOCAL_CHEAPEST_INSERTION, None]
+    if nodes.size > _PARALLEL_NODES:
+        strategies = [_FIRST.PATH_CHEAPEST_ARC, _FIRST.LOCAL_CHEAPEST_INSERTION]
+    for strategy in strategies:
         if run.should_stop():
             return None
         if plan := _Model(nodes, start, run).solve(strategy):
