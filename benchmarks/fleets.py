@@ -27,13 +27,20 @@ def city(jobs, case, seed=0, wait=10, **options):
 CASES = ("three depots", "open routes", "8 hours", "10-minute windows")
 
 
+def peer(instance, name, seconds):
+    try:
+        result = mfsolver.solve(instance, name, time_limit=seconds)
+    except mfsolver.UnsupportedError:
+        return "refused"
+    return figure(result.empty_distance) or "no plan"
+
+
 def beside_peers(arguments):
     def row(jobs, case):
         instance, seconds = city(jobs, case), arguments.seconds
         ours = mfsolver.solve(instance, "mfvrp", time_limit=seconds / 20)
-        peers = [mfsolver.solve(instance, name, time_limit=seconds) for name in arguments.peers]
-        empties = [figure(result.empty_distance) or "no plan" for result in (ours, *peers)]
-        return jobs, case, figure(ours.empty_bound), *empties
+        peers = [peer(instance, name, seconds) for name in arguments.peers]
+        return jobs, case, figure(ours.empty_bound), figure(ours.empty_distance), *peers
 
     header = ["Jobs", "Limit", "Bound", f"mfvrp, {arguments.seconds / 20:g} s"]
     header += [f"{name}, {arguments.seconds:g} s" for name in arguments.peers]

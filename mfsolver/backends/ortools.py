@@ -9,6 +9,7 @@ from mfsolver.peers.nodes import why_too_large
 from mfsolver.run import Run
 
 _BYTES_PER_PAIR = 72  # It takes each matrix as lists of Python's integers.
+_WINDOW_JOBS = 2500  # At 5,000, its search for a first plan runs on for minutes past the limit.
 _UNAIDED_JOBS = 60  # Its first plan ignores the makespan. With more, it never evens that out.
 
 
@@ -21,6 +22,11 @@ class Ortools:
 
     def why_not(self, instance: Instance) -> str | None:
         return why_too_large(instance, _BYTES_PER_PAIR + 24 * bool(features(instance) & TIMED))
+
+    def why_not_cold(self, instance: Instance) -> str | None:
+        if Feature.TIME_WINDOWS in features(instance) and instance.num_jobs > _WINDOW_JOBS:
+            return f"cannot keep a time limit with windows on over {_WINDOW_JOBS:,} jobs; use auto"
+        return None
 
     def solve(self, instance: Instance, run: Run) -> Solution | None:
         from mfsolver.peers.ortools_search import search
