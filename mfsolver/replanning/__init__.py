@@ -1,0 +1,6 @@
+"""Re-planning: an earlier plan, matched to today's jobs and mended, as the start of a run."""
+
+from mfsolver.replanning.matching import matched, with_same_vehicles
+from mfsolver.replanning.warm_start import Lock, warm_start
+
+__all__ = ["Lock", "matched", "warm_start", "with_same_vehicles"]
