@@ -1,132 +1,24 @@
 """Routing for large pickup-and-delivery problems, with checked plans and lower bounds."""
 
-from mfsolver import clock as _clock  # noqa: F401  First, so that it sees the imports' time.
-from mfsolver.backends import (
-    Anneal,
-    Backend,
-    Exact,
-    FiniteTunedMeanField,
-    Greedy,
-    Hybrid,
-    LearnedMeanField,
-    Madqn,
-    Matac,
-    MeanField,
-    Ortools,
-    Pyvrp,
-    Savings,
-    Search,
-    TunedMeanField,
-)
-from mfsolver.batch import Outcome, solve_many
-from mfsolver.errors import (
-    InputError,
-    InputWarning,
-    MfsolverError,
-    OutputError,
-    PluginError,
-    PluginWarning,
-    UnsupportedError,
-)
-from mfsolver.evaluation import Evaluation, Violation, evaluate
-from mfsolver.features import Feature
-from mfsolver.generators import generate
-from mfsolver.hookspecs import hookimpl
-from mfsolver.io import ReadOptions, read_roads, read_solution, write_instance
-from mfsolver.meanfield.clustering import Sites
-from mfsolver.meanfield.control import LinearProgram
-from mfsolver.meanfield.model import CellModel, Controller, FlowPlan
-from mfsolver.model import (
-    OPEN,
-    Deliveries,
-    Fleet,
-    GreatCircle,
-    Instance,
-    Matrix,
-    Metric,
-    Objective,
-    Plane,
-    Rules,
-    Shipments,
-    Solution,
-    Unserved,
-)
-from mfsolver.peers.exports import to_pyvrp
-from mfsolver.peers.nodes import IntegerModel
-from mfsolver.reading import read
-from mfsolver.registry import Registry, default_registry
-from mfsolver.result import Result, Status
-from mfsolver.roadgraph.planning import Dispatcher
-from mfsolver.run import Progress, Run, Stage
-from mfsolver.solving import solve
-from mfsolver.training import train
-from mfsolver.version import __version__
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "OPEN",
-    "Anneal",
-    "Backend",
-    "CellModel",
-    "Controller",
-    "Deliveries",
-    "Dispatcher",
-    "Evaluation",
-    "Exact",
-    "Feature",
-    "FiniteTunedMeanField",
-    "Fleet",
-    "FlowPlan",
-    "GreatCircle",
-    "Greedy",
-    "Hybrid",
-    "InputError",
-    "InputWarning",
-    "Instance",
-    "IntegerModel",
-    "LearnedMeanField",
-    "LinearProgram",
-    "Madqn",
-    "Matac",
-    "Matrix",
-    "MeanField",
-    "Metric",
-    "MfsolverError",
-    "Objective",
-    "Ortools",
-    "Outcome",
-    "OutputError",
-    "Plane",
-    "PluginError",
-    "PluginWarning",
-    "Progress",
-    "Pyvrp",
-    "ReadOptions",
-    "Registry",
-    "Result",
-    "Rules",
-    "Run",
-    "Savings",
-    "Search",
-    "Shipments",
-    "Sites",
-    "Solution",
-    "Stage",
-    "Status",
-    "TunedMeanField",
-    "Unserved",
-    "UnsupportedError",
-    "Violation",
-    "__version__",
-    "default_registry",
-    "evaluate",
-    "generate",
-    "hookimpl",
-    "read",
-    "read_roads",
-    "read_solution",
-    "solve",
-    "solve_many",
-    "to_pyvrp",
-    "train",
-    "write_instance",
-]
+from mfsolver import clock as _clock  # noqa: F401  First, so that it sees the imports' time.
+
+if TYPE_CHECKING:
+    from mfsolver.api import *  # noqa: F403
+else:
+    # The names load on first use, or a Ctrl-C during the import would pass the command line by.
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+        from importlib.util import find_spec
+
+        if name.isidentifier() and find_spec(f"mfsolver.{name}"):
+            return import_module(f"mfsolver.{name}")
+        api = import_module("mfsolver.api")
+        if name not in (*api.__all__, "__all__"):
+            raise AttributeError(f"module 'mfsolver' has no attribute {name!r}")
+        globals()[name] = getattr(api, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

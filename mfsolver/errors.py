@@ -1,12 +1,20 @@
 """The errors and warnings that mfsolver raises on purpose."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
 
 
 class MfsolverError(Exception):
-    """Base of every error whose message is written for the user."""
+    """Base of every error whose message is written for the user.
+
+    If ``solve`` fails once it has a plan, that is the ``result`` of whatever it raises.
+    """
+
+    result: Any = None
 
 
 class InputError(MfsolverError, ValueError):
@@ -25,6 +33,10 @@ class PluginError(MfsolverError):
     """A backend, clusterer or postprocessor raised, or returned something unusable."""
 
 
+class InternalError(MfsolverError):
+    """One of mfsolver's own methods raised, or gave a false proof. That is a bug."""
+
+
 class InputWarning(UserWarning):
     """The input is usable, but part of it was left out or looks like a mistake."""
 
@@ -38,15 +50,41 @@ def name_of(thing: object) -> str:
     return str(getattr(thing, "name", None) or getattr(thing, "__name__", type(thing).__name__))
 
 
+class Author(NamedTuple):
+    """Whose code is running: a plugin's, or mfsolver's own."""
+
+    kind: str
+    name: str
+    is_built_in: bool = False
+
+    @classmethod
+    def of(cls, kind: str, name: str, thing: object) -> "Author":
+        return cls(kind, name, str(getattr(thing, "__module__", "")).startswith("mfsolver."))
+
+    def fault(self, deed: str, cause: BaseException | None = None) -> MfsolverError:
+        message = f"The {self.kind} {self.name!r} {deed}"
+        if self.is_built_in:
+            return InternalError(bug_report(message, cause))
+        return PluginError(message)
+
+
 @contextmanager
-def blame(kind: str, name: str) -> Iterator[None]:
-    """Reports an unexpected error in a plugin's code under the plugin's name."""
+def blame(author: Author) -> Iterator[None]:
+    """Reports an unexpected error in the block under its author's name."""
     try:
         yield
     except (MfsolverError, MemoryError):
         raise
     except (Exception, SystemExit) as error:
-        raise PluginError(f"The {kind} {name!r} raised {error!r}.") from error
+        raise author.fault(f"raised {error!r}.", error) from error
+
+
+def bug_report(message: str, cause: BaseException | None) -> str:
+    """``message``, with where to look."""
+    message += " This is a bug in mfsolver, not in your input; please report it"
+    if cause is None or not (frames := traceback.extract_tb(cause.__traceback__)):
+        return f"{message}."
+    return f"{message} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})."
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:

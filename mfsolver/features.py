@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from mfsolver.model import OPEN, Deliveries, Instance, Objective
+from mfsolver.model.tolerance import allowance
 
 
 class Feature(StrEnum):
@@ -39,7 +40,7 @@ def features(instance: Instance) -> frozenset[Feature]:
     present = {
         Feature.SHIPMENTS: not deliveries,
         Feature.DELIVERIES: deliveries,
-        Feature.SHARED_LOADS: not deliveries and lightest_pair <= fleet.capacity.max(),
+        Feature.SHARED_LOADS: not deliveries and lightest_pair <= allowance(fleet.capacity.max()),
         Feature.MAX_JOBS: np.isfinite(fleet.max_jobs).any(),
         Feature.LIMITED_FLEET: np.isfinite(fleet.count).any(),
         Feature.MIXED_FLEET: fleet.num_types > 1,

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import PluginError, blame
+from mfsolver.errors import Author, PluginError, blame
 from mfsolver.io import ReadOptions, Source, detect_format
 from mfsolver.model import Instance
 from mfsolver.registry import Registry, default_registry
@@ -87,7 +87,7 @@ def read_with(
 ) -> Instance:
     format = format or detect_format(source)
     reader = registry.get("reader", format)
-    with blame("reader", format):
+    with blame(Author.of("reader", format, reader)):
         instance = reader(os.fspath(source) if isinstance(source, os.PathLike) else source, options)
     if not isinstance(instance, Instance):
         raise PluginError(f"The reader {format!r} returned {instance!r}, not an Instance.")

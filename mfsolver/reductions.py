@@ -8,6 +8,7 @@ import numpy as np
 from mfsolver.features import TIMED, Feature, features
 from mfsolver.model import Coordinates, Instance, Solution, arrays
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.tolerance import allowance, exceeds
 
 LINK_FEATURES = frozenset({Feature.SHIPMENTS, Feature.MAX_JOBS, Feature.LIMITED_FLEET})
 """With no other feature, only the empty links between jobs are left to choose."""
@@ -20,18 +21,23 @@ FLEET_FEATURES = frozenset(Feature) - {
 
 def why_not_links(instance: Instance) -> str | None:
     """What keeps an instance with :data:`FLEET_FEATURES` from being a choice of links."""
-    if (
-        instance.jobs.load.max(initial=0)
-        > instance.fleet.capacity.min()
-        < instance.fleet.capacity.max()
-    ):
+    if not fits_everywhere(instance) and len(np.unique(instance.fleet.capacity)) > 1:
         return "needs every job to fit every vehicle; use pyvrp"
-    is_rounded = instance.metric.rounding.mode != "none" and isinstance(
-        instance.metric, Coordinates
-    )
-    if is_rounded and features(instance) & (TIMED | {Feature.MAX_DISTANCE}):
+    if has_rounded_limits(instance):
         return "cannot keep limits on rounded distances; use pyvrp, or --rounding none"
     return None
+
+
+def fits_everywhere(instance: Instance) -> bool:
+    """Whether every job fits every vehicle."""
+    return not exceeds(instance.jobs.load.max(initial=0), instance.fleet.capacity.min())
+
+
+def has_rounded_limits(instance: Instance) -> bool:
+    """Whether limits apply to distances that are rounded, which the kernels' are not."""
+    metric = instance.metric
+    is_rounded = metric.rounding.mode != "none" and isinstance(metric, Coordinates)
+    return is_rounded and bool(features(instance) & (TIMED | {Feature.MAX_DISTANCE}))
 
 
 class Routes(NamedTuple):
@@ -75,8 +81,9 @@ class Tasks(NamedTuple):
     latest: Floats
 
     @classmethod
-    def of(cls, instance: Instance) -> "Tasks":
-        jobs = instance.jobs
+    def of(cls, instance: Instance, tolerance: float = 1.0) -> "Tasks":
+        """Windows end later by that share of the tolerance."""
+        jobs, ends = instance.jobs, allowance(instance.jobs.latest, tolerance)
         first, last = jobs.places[:, 0], jobs.places[:, -1]
         length = instance.metric.pairs(first, last)
         travel = length / instance.speed
@@ -84,7 +91,7 @@ class Tasks(NamedTuple):
             travel = instance.travel_times(first, last)
         travel = np.minimum(travel, 1e200)  # Where no road leads, the length alone says so.
         lead = travel + jobs.service[:, :-1].sum(axis=1)  # From the first stop to the last.
-        latest = np.minimum(jobs.latest[:, 0], jobs.latest[:, -1] - lead)
+        latest = np.minimum(ends[:, 0], ends[:, -1] - lead)
         ready = jobs.earliest[:, -1] - lead
         earliest = np.maximum(jobs.earliest[:, 0], np.minimum(ready, latest))
         duration = lead + jobs.service[:, -1] + np.maximum(ready - latest, 0)
@@ -109,7 +116,7 @@ class RouteLimits:
         needed = [num_jobs / max_jobs]
         if features(instance) & (TIMED | {Feature.MAX_DISTANCE}):
             tasks = Tasks.of(instance)
-            longest = np.minimum(fleet.max_duration, fleet.latest - fleet.earliest).max()
+            longest = np.minimum(fleet.max_duration, allowance(fleet.latest) - fleet.earliest).max()
             needed.append(tasks.length.sum() / (fleet.max_distance.max() or np.inf))
             needed += [tasks.duration.sum() / (longest or np.inf), _most_at_once(tasks)]
         fewest = int(min(np.ceil(max(needed) * (1 - 1e-9)), num_jobs))

@@ -206,7 +206,8 @@ class Result:
         return f"<Result {self.status}: {self._headline()}>"
 
     def _repr_html_(self) -> str:
-        rows = self.to_dict() | {"unserved": len(self.unserved) or None, "assumptions": None}
+        rows = self.to_dict() | {"unserved": len(self.unserved) or None}
+        rows["assumptions"] = " ".join(self.assumptions) or None
         rows["stages"] = ", ".join(stage.name for stage in self.stages)
         return html_table(f"Result for {self.instance.name or 'an instance'}", rows)
 
@@ -225,6 +226,6 @@ class Result:
     def _gap(self, value: float | None, bound: float | None) -> float | None:
         if value is None or bound is None:
             return None
-        if self.status is Status.OPTIMAL or value <= bound:
+        if self.status is Status.OPTIMAL or value <= bound:  # Bounds are checked against the plan.
             return 0.0
         return (value - bound) / bound if bound > 0 else None

@@ -11,10 +11,12 @@ from typing import TypeAlias
 import numpy as np
 
 from mfsolver import clock
+from mfsolver.errors import Author, MfsolverError, blame
 from mfsolver.evaluation import Evaluation, evaluate
 from mfsolver.features import features
 from mfsolver.model import Instance, Objective, Solution
 from mfsolver.model.arrays import Bools, segment_of
+from mfsolver.proofs import Claim, Proofs
 from mfsolver.reductions import LINK_FEATURES, RouteLimits
 
 Stop: TypeAlias = Callable[[], bool]
@@ -58,6 +60,8 @@ class Run:
         Whether a plan may leave jobs out. One that serves more is always better.
     locked
         Which jobs must keep their vehicle and position in the initial plan, or ``None``.
+    draft
+        Routes for all jobs that the fleet is too tight for, which a search may be able to mend.
     """
 
     def __init__(
@@ -84,10 +88,11 @@ class Run:
         self.interrupted = False  # By Ctrl-C.
         self.allows_unserved = self.has_initial = False
         self.locked: Bools | None = None
-        self.refutation: str | None = None
+        self.draft: Solution | None = None
+        self.refutation: str | None = None  # Why no plan serves all jobs.
+        self.proofs, self.author = Proofs(), Author("backend", "")
         self.callback_error: Exception | None = None
-        self._bounds: list[float] = []  # Appending is safe from any thread.
-        self._vehicle_bounds = [0]
+        self._task = threading.local()  # Its author is whoever started this thread's task.
         self._tasks: list[Future[object]] = []
         self._progress = progress
         self._thread = threading.get_ident()
@@ -113,6 +118,11 @@ class Run:
         return self.instance.num_jobs - (self.evaluation.num_jobs if self.evaluation else 0)
 
     @property
+    def may_serve_more(self) -> bool:
+        """Whether the best plan leaves jobs out, although no proof says that it must."""
+        return bool(self.num_left_out) and self.refutation is None
+
+    @property
     def is_plain(self) -> bool:
         """Whether this is the MFVRP paper's problem: all jobs, and free links from one depot."""
         if self.locked is not None or not features(self.instance) <= LINK_FEATURES:
@@ -123,7 +133,7 @@ class Run:
     @property
     def min_vehicles(self) -> int:
         """The most vehicles that a plan for all jobs is proven to need."""
-        return max(self._vehicle_bounds)
+        return self.proofs.min_vehicles
 
     @property
     def cost(self) -> float | None:
@@ -132,7 +142,7 @@ class Run:
     @property
     def lower_bound(self) -> float | None:
         """The best proven bound on the cost."""
-        return max(self._bounds, default=None)
+        return self.proofs.lower_bound
 
     @property
     def is_optimal(self) -> bool:
@@ -141,9 +151,12 @@ class Run:
             return False
         if self._rank(self.evaluation)[1] > self.min_vehicles:
             return False
-        cost = self.evaluation.cost
-        choice = max(cost - (self.evaluation.loaded_distance or 0), 0)
-        return cost - self.lower_bound <= 1e-6 * choice + 1e-12 * cost
+        plan, choice = self.evaluation, 0.0
+        if self.instance.objective is not Objective.MAKESPAN:
+            # Fixed costs and loaded legs may be so large that a millionth would hide all the rest.
+            free_distance = plan.distance - (plan.loaded_distance or 0)
+            choice = free_distance * self.instance.fleet.distance_cost.min()
+        return bool(plan.cost - self.lower_bound <= 1e-6 * choice + 1e-12 * plan.cost)
 
     def should_stop(self, fraction: float | None = None) -> bool:
         """Whether to wrap up. Call it often: it also drives the progress callback.
@@ -180,8 +193,14 @@ class Run:
         if self.threads == 1:
             task()
             return
-        pool = ThreadPoolExecutor(1)
-        self._tasks.append(pool.submit(task))
+        author, pool = self.author, ThreadPoolExecutor(1)
+
+        def work() -> None:
+            self._task.author = author
+            with blame(author):
+                task()
+
+        self._tasks.append(pool.submit(work))
         pool.shutdown(wait=False)
 
     def join(self) -> None:
@@ -211,13 +230,13 @@ class Run:
 
     def require_vehicles(self, count: int, cause: str) -> bool:
         """Records that ``cause`` takes ``count`` vehicles. Returns whether the run can go on."""
-        self._vehicle_bounds.append(count)
-        if count > (size := self.instance.fleet.count.sum()) and not self.allows_unserved:
+        self._claim(None, count)
+        if count > (size := self.instance.fleet.count.sum()):
             self.refute(
                 f"By {cause}, at least {count:,} vehicles are needed, and there are {size:,.0f}. "
                 "Add vehicles, ease the limits, or give --allow-unserved."
             )
-        return self.refutation is None
+        return self.refutation is None or self.allows_unserved
 
     def show(self, plans: Callable[[], Iterable[Solution]]) -> None:
         """Now and then, puts the cost of work in progress into the progress and the history.
@@ -234,13 +253,25 @@ class Run:
         self._next_show = clock.now() + pause * bool(found)
 
     def prove(self, lower_bound: float = 0.0, vehicles: int = 0) -> None:
-        """Records what provably no plan's cost is below, and no best plan's number of vehicles."""
-        self._bounds.append(float(lower_bound))
-        self._vehicle_bounds.append(vehicles)
+        """Records what no plan for all jobs is below, in cost and in vehicles.
+
+        If vehicles come first, the cost need hold only for plans with no more than the best has.
+        """
+        self._claim(float(lower_bound), vehicles)
 
     def refute(self, reason: str) -> None:
-        """Records why provably no plan exists, which ends the run."""
-        self.refutation, self.stopped = reason, True
+        """Records why provably no plan serves all jobs. That ends a run which needs one."""
+        self.refutation = reason
+        if not self.allows_unserved:
+            self.stopped = True
+
+    def contradiction(self) -> MfsolverError | None:
+        """The error for a proof that the best plan shows to be false, if there is one."""
+        if self.evaluation is None or self.num_left_out:
+            return None
+        if self.refutation is not None:
+            return self.author.fault(f"took a feasible instance for infeasible: {self.refutation}")
+        return self.proofs.contradiction(self.evaluation)
 
     def begin(self, stage: str, tentative: bool = False) -> None:
         """Ends the current stage, and starts one named after the method that is about to run.
@@ -258,6 +289,10 @@ class Run:
             self.stages.append(Stage(self._stage, clock.now() - self._stage_started, self.cost))
             self._report()
             self._stage, self._is_tentative = "", False
+
+    def _claim(self, cost: float | None, vehicles: int) -> None:
+        author = getattr(self._task, "author", self.author)
+        self.proofs.claims.append(Claim(author, cost, int(vehicles)))
 
     def _rank(self, evaluation: Evaluation) -> tuple[int, int, float]:
         vehicles = evaluation.num_vehicles * (self.instance.objective is Objective.VEHICLES)

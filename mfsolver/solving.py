@@ -5,23 +5,25 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from mfsolver import clock, selection
 from mfsolver.backends import Backend, Search
-from mfsolver.errors import InputError, InputWarning, PluginError, blame, unknown_name
+from mfsolver.backends.construction import construct
+from mfsolver.errors import Author, InputError, InputWarning, blame, unknown_name
 from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
 from mfsolver.io import Source
 from mfsolver.meanfield.clustering import Clusterer, Named
-from mfsolver.model import Instance, Solution
+from mfsolver.model import Instance, Objective, Solution
 from mfsolver.partial import Servable
+from mfsolver.proofs import Proofs
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
 from mfsolver.replanning import Lock, matched, warm_start, with_same_vehicles
 from mfsolver.result import Result, Status
 from mfsolver.run import Progress, Run
+from mfsolver.selection import listed
 
 MAX_THREADS = 1024
 SEARCH_SETTINGS = (
@@ -52,6 +54,8 @@ def solve(
     registry: Registry | None = None,
 ) -> Result:
     """Plans routes. Ctrl-C returns the best plan so far.
+
+    If a later stage fails, the error that is raised has the best plan until then as its ``result``.
 
     Parameters
     ----------
@@ -100,146 +104,158 @@ def solve(
     if lock and initial is None:
         raise InputError("lock keeps part of an earlier plan. Give that plan as initial.")
     servable = Servable(instance, allow_unserved)
-    whole, instance = instance, servable.instance
+    instance = servable.instance
     obstacle = why_infeasible(instance)
-    needs = ["keeps_locks"] * bool(lock) + ["leaves_unserved"] * bool(allow_unserved and obstacle)
-
-    choice = None
-    if backend == "auto":
-        backend, choice, _, usual = selection.choose_automatically(instance, registry, needs)
-        refine = usual if refine is None else refine
-    method = selection.choose_backend(backend, instance, registry, initial is not None, needs)
     if clusterer is not None:
         clusterer = Named(*selection.named("clusterer", clusterer, registry))
-    options = {"checkpoint": checkpoint, "device": device, "num_clusters": clusters}
-    method = selection.configure(method, {**options, "clusterer": clusterer}, instance)
-    refine = getattr(method, "refine", ()) if refine is None else refine
-    searches = selection.choose_searches(listed(refine), instance, registry, needs[: bool(lock)])
+    request = selection.Request(
+        options={"checkpoint": checkpoint, "num_clusters": clusters, "clusterer": clusterer},
+        device=device,
+        prefers_learned=prefer == "learned",
+        is_warm=initial is not None,
+        has_locks=bool(lock),
+        is_fleet_short=bool(allow_unserved and obstacle),
+    )
+    steps, choice = selection.choose_steps(backend, refine, instance, registry, request)
     finishers = [selection.named("postprocessor", one, registry) for one in listed(postprocess)]
-    if initial is not None and not searches and not isinstance(method, Search):
-        raise InputError(f"{method.name!r} cannot start from a plan. Add a refinement to do that.")
 
     run = Run(instance, time_limit, effort, int(seed), int(threads), progress, started, prefer)
-    run.allows_unserved = allow_unserved
+    run.allows_unserved, earlier = allow_unserved, None
     with on_interrupt(run.interrupt):
-        if obstacle and not allow_unserved:
-            run.refute(obstacle)
-        elif initial is not None:
-            run.begin("initial", tentative=True)
-            warm_start(run, earlier := servable.narrowed(matched(initial, whole)), lock)
+        try:
+            if obstacle:
+                run.refute(obstacle)
+            if allow_unserved or not obstacle:
+                if initial is not None:
+                    run.begin("initial", tentative=True)
+                    earlier = servable.narrowed(matched(initial, servable.whole))
+                    warm_start(run, earlier, lock)
+                    run.end()
+                _search(run, steps)
+            for name, finisher in finishers:
+                _postprocess(run, name, finisher)
             run.end()
-        if not run.refutation:
-            try:
-                _search(run, method, searches)
-            except BaseException:
-                run.stopped = True  # Or its background tasks would go on.
-                raise
-            run.join()
-        for name, finisher in finishers:
-            _postprocess(run, name, finisher)
-        run.end()
-    if run.has_initial and run.best is not None:
-        run.best = with_same_vehicles(instance, run.best, earlier)
-    if run.callback_error:
-        raise run.callback_error
-    return _result(run, servable, method, choice)
+            if run.callback_error:
+                raise run.callback_error
+        except BaseException as error:
+            run.stopped = True  # Or its background tasks would go on.
+            if run.best is not None:
+                run.proofs = Proofs()  # They have not been checked against the plan.
+                error.result = _result(run, servable, steps[0], choice, earlier)  # type: ignore[attr-defined]
+            raise
+        return _result(run, servable, steps[0], choice, earlier)
 
 
-def _search(run: Run, method: Backend, searches: list[Search]) -> None:
+def _search(run: Run, steps: list[Backend]) -> None:
+    """Runs the backend and then each refinement, and checks what they have proven."""
     if not run.instance.num_jobs or not run.instance.fleet.count.any():
         run.offer(Solution([], [0]))
         run.prove(0)
         return
-    for index, step in enumerate([method, *searches]):
+    for index, step in enumerate(steps):
         if index and (run.best is not None or run.stopped) and run.should_stop():
             if not (run.stopped or run.is_optimal or run.has_initial):
                 message = f"The time limit ran out before {step.name} could improve the plan."
                 warnings.warn(message, InputWarning, stacklevel=3)
             break
-        if index and run.best is None and selection.why_not(step, run.instance):
+        if index and not (run.best or run.draft) and selection.why_not(step, run.instance):
             continue  # It could only have refined a plan.
-        run.begin(step.name, tentative=True)
         # Searches share what time is left equally. A construction takes what it needs.
         shares_time = isinstance(step, Search) or getattr(step, "shares_time", False)
-        later = len(searches) - index if shares_time else 0
-        with run.sharing_time(1 / (1 + later)), blame("backend", step.name):
-            if isinstance(step, Search) and run.best is not None:
-                solution = step.improve(run.instance, run.best, run)
-            else:
-                solution = step.solve(run.instance, run)
-        if solution is not None:
-            _checked(run, "backend", step.name, solution, run.offer)
-        _require_true_bound(run, "backend", step.name)
+        with run.sharing_time(1 / (len(steps) - index) if shares_time else 1):
+            _take_step(run, step)
     if run.best is None and run.allows_unserved:
-        from mfsolver.search.savings import savings_routes
+        with blame(Author.of("construction", "savings", construct)):
+            construct(run)  # The backend knows only complete plans, and found none.
+    run.join()
+    _require_true_proofs(run)
 
-        run.begin("savings")  # The backend knows only complete plans, and found none.
-        run.offer(savings_routes(run.instance, lambda: False).within(run.instance.fleet))
+
+def _take_step(run: Run, step: Backend) -> None:
+    run.author = Author.of("backend", step.name, step)
+    run.begin(step.name, tentative=True)
+    with blame(run.author):
+        if isinstance(step, Search) and run.best is not None:
+            solution = step.improve(run.instance, run.best, run)
+        else:
+            solution = step.solve(run.instance, run)
+    if solution is not None:
+        _checked(run, solution, run.offer)
+    _require_true_proofs(run)
 
 
 def _postprocess(run: Run, name: str, finisher: Postprocessor) -> None:
-    if run.best is None:
+    if run.best is None or run.evaluation is None:
         return
     run.end()
     run.begin(name)
-    with blame("postprocessor", name):
+    run.author = Author.of("postprocessor", name, finisher)
+    with blame(run.author):
         solution = finisher(run.instance, run.best, run)
-    evaluation = _checked(run, "postprocessor", name, solution, partial(evaluate, run.instance))
-    if run.instance.num_jobs - evaluation.num_jobs > run.num_left_out:
-        raise PluginError(f"The postprocessor {name!r} dropped jobs from the plan.")
-    _require_true_bound(run, "postprocessor", name)
+    run.join()
+    evaluation = _checked(run, solution, partial(evaluate, run.instance))
+    if evaluation.num_jobs < run.evaluation.num_jobs:
+        raise run.author.fault("dropped jobs from the plan.")
+    _require_true_proofs(run)
+    has_more_vehicles = evaluation.num_vehicles > run.evaluation.num_vehicles
+    if has_more_vehicles and run.instance.objective is Objective.VEHICLES:
+        run.proofs.forget_costs()  # They hold only for as few vehicles as there were.
     run.best, run.evaluation = solution, evaluation
     run.history.append((clock.now() - run.started, evaluation.cost))
+    _require_true_proofs(run)
 
 
-def _require_true_bound(run: Run, kind: str, name: str) -> None:
-    bound, cost = run.lower_bound, run.cost
-    if (
-        not run.num_left_out
-        and bound is not None
-        and cost is not None
-        and not bound <= cost * (1 + 1e-8)
-    ):
-        raise PluginError(
-            f"The {kind} {name!r} gave a lower bound of {bound:.10g}, but a plan costs {cost:.10g}."
-        )
+def _require_true_proofs(run: Run) -> None:
+    if error := run.contradiction():
+        raise error
 
 
-def _checked(
-    run: Run, kind: str, name: str, solution: Solution, judge: Callable[[Solution], Evaluation]
-) -> Evaluation:
+def _checked(run: Run, solution: Solution, judge: Callable[[Solution], Evaluation]) -> Evaluation:
     try:
         evaluation = judge(solution)
     except InputError as error:
-        raise PluginError(f"The {kind} {name!r} returned no usable plan. {error}") from error
+        raise run.author.fault(f"returned no usable plan. {error}") from error
     if not run.accepts(solution, evaluation):
         fault = next(iter(evaluation.violations), "It moves a locked job.")
-        raise PluginError(f"The {kind} {name!r} returned an infeasible plan. {fault}")
+        raise run.author.fault(f"returned an infeasible plan. {fault}")
     return evaluation
 
 
-def _result(run: Run, servable: Servable, method: Backend, choice: str | None) -> Result:
-    instance, plan, evaluation, message = run.instance, run.best, run.evaluation, run.refutation
+def _why_no_plan(run: Run, method: Backend) -> str:
+    if run.refutation:
+        return run.refutation
+    message = f"{method.name!r} found no feasible plan, though there may be one."
+    if run.min_vehicles > 1:
+        message += f" At least {run.min_vehicles:,} vehicles are needed."
+    if run.instance.fleet.count.sum() < run.instance.num_jobs:
+        return f"{message} Give it more time or more vehicles, or give --allow-unserved."
+    return f"{message} Give it more time, or give --allow-unserved."
+
+
+def _result(
+    run: Run, servable: Servable, method: Backend, choice: str | None, earlier: Solution | None
+) -> Result:
+    instance, plan, evaluation, message = run.instance, run.best, run.evaluation, None
+    lower_bound = None if run.num_left_out else run.lower_bound  # It is for all the jobs.
     if plan is None:
-        status = Status.INFEASIBLE if message else Status.NO_SOLUTION
-        proven = f" At least {run.min_vehicles:,} vehicles are needed." * (run.min_vehicles > 1)
-        more = " or more vehicles" * bool(instance.fleet.count.sum() < instance.num_jobs)
-        message = message or (
-            f"{method.name!r} found no feasible plan, though there may be one.{proven} Give it "
-            f"more time{more}, or give --allow-unserved."
-        )
+        status = Status.INFEASIBLE if run.refutation else Status.NO_SOLUTION
+        message = _why_no_plan(run, method)
     else:
+        if earlier is not None:
+            plan = with_same_vehicles(instance, plan, earlier)
         instance, plan = servable.widened(plan)
         evaluation = evaluation if instance is run.instance else evaluate(instance, plan)
         status = Status.OPTIMAL if run.is_optimal else Status.FEASIBLE
         status = Status.PARTIAL if instance.unserved else status
+        if lower_bound is not None and evaluation is not None:
+            lower_bound = min(lower_bound, evaluation.cost)  # It is above by rounding at most.
     return Result(
         instance=instance,
         status=status,
         backend=method.name,
         solution=plan,
         evaluation=evaluation,
-        lower_bound=None if run.num_left_out else run.lower_bound,  # It is for all the jobs.
+        lower_bound=lower_bound,
         min_vehicles=run.min_vehicles or None,
         stages=tuple(run.stages),
         seconds=clock.now() - run.started,
@@ -269,7 +285,3 @@ def num_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def listed(one_or_many: Any) -> list[Any]:
-    return list(one_or_many) if isinstance(one_or_many, list | tuple) else [one_or_many]

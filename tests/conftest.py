@@ -1,3 +1,5 @@
+import faulthandler
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,6 +17,14 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public data files are not at ../shared/data")
     return folder
+
+
+@pytest.fixture
+def watchdog():
+    """Ends the process if the test hangs, even inside a native solver. It allows for compiling."""
+    faulthandler.dump_traceback_later(180, exit=True, file=sys.__stderr__)
+    yield
+    faulthandler.cancel_dump_traceback_later()
 
 
 @pytest.fixture

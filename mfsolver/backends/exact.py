@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mfsolver.backends.construction import construct
 from mfsolver.features import Feature
-from mfsolver.model import Instance
+from mfsolver.model import Instance, Objective
 from mfsolver.run import Run
-from mfsolver.search.exact import MAX_JOBS, optimal_plan, seconds_needed
+from mfsolver.search.exact import MAX_JOBS, Stopped, optimal_plan, seconds_needed
 
 _MAX_SECONDS = 8
 
@@ -20,6 +21,7 @@ class Exact:
         Feature.TIME_WINDOWS,
         Feature.TRAVEL_TIMES,
     }
+    leaves_unserved: ClassVar[bool] = True
 
     def why_not(self, instance: Instance) -> str | None:
         if instance.num_jobs > MAX_JOBS or seconds_needed(instance) > _MAX_SECONDS:
@@ -30,8 +32,18 @@ class Exact:
         return None
 
     def solve(self, instance: Instance, run: Run) -> None:
-        plan, is_finished = optimal_plan(instance, run.should_stop)
-        if plan is not None:
-            run.prove(run.offer(plan).cost, vehicles=plan.num_routes)
-        elif is_finished:
-            run.refute("Every way to split and order the jobs breaks a limit. Add vehicles.")
+        try:
+            plan = optimal_plan(instance, run.should_stop)
+        except Stopped:
+            construct(run)
+            return
+        verdict = run.offer(plan)
+        if verdict.num_jobs < instance.num_jobs:
+            run.refute(
+                f"Every way to split and order the jobs breaks a limit: at most {verdict.num_jobs} "
+                f"of the {instance.num_jobs} can be served. Add vehicles, or give --allow-unserved."
+            )
+        elif instance.objective is Objective.VEHICLES:
+            run.prove(verdict.cost, vehicles=verdict.num_vehicles)
+        else:
+            run.prove(verdict.cost)

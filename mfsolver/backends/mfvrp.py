@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
-from mfsolver.errors import InputError, name_of, unknown_name
+from mfsolver.errors import Author, InputError, blame, name_of, unknown_name
 from mfsolver.features import Feature, features
 from mfsolver.learning.checkpoint import load_checkpoint, shipped
 from mfsolver.learning.devices import wants_gpu
@@ -47,14 +47,12 @@ class MeanField:
     checkpoint
         A policy from ``mfsolver train mfvrp``, to use instead of the shipped one.
     device
-        Where a policy runs: ``"cpu"``, ``"gpu"``, or by default a GPU if there is one.
+        ``"cpu"``, or ``"gpu"`` to run the policy there. By default only fine-tuning uses a GPU.
     """
 
     name: ClassVar[str] = "mfvrp"
     features: ClassVar[frozenset[Feature]] = FLEET_FEATURES
     refine: ClassVar[tuple[str, ...]] = ("anneal",)
-    keeps_locks: ClassVar[bool] = True
-    leaves_unserved: ClassVar[bool] = True
     is_learned: ClassVar[bool] = False
     tuning: ClassVar[Literal["limit", "finite"] | None] = None
 
@@ -72,7 +70,7 @@ class MeanField:
                 raise InputError(f"clusters is {self.num_clusters}; the limit is {MAX_CLUSTERS}.")
         if self.realisation not in (None, *REALISATIONS):
             raise unknown_name("realisation", self.realisation, REALISATIONS)
-        if self.controller and (self.is_learned or self.checkpoint):
+        if self.controller and self._needs_policy:
             raise InputError("A controller replaces the policy; give it to MeanField() alone.")
         if self.device is not None:
             wants_gpu(self.device)
@@ -81,12 +79,32 @@ class MeanField:
     def shares_time(self) -> bool:
         return self.tuning is not None
 
+    @property
+    def keeps_locks(self) -> bool:
+        return not self._needs_cells
+
+    @property
+    def leaves_unserved(self) -> bool:
+        return not self._needs_cells
+
+    @property
+    def _needs_policy(self) -> bool:
+        return self.is_learned or self.checkpoint is not None or self.device == "gpu"
+
+    @property
+    def _needs_cells(self) -> bool:
+        """Whether something was asked for that only a plan on cells and epochs would run."""
+        options = (self.clusterer, self.num_clusters, self.controller, self.realisation)
+        return self._needs_policy or any(option is not None for option in options)
+
     def why_not(self, instance: Instance) -> str | None:
         length = min(instance.fleet.max_jobs.max(), instance.num_jobs)
-        if (self.is_learned or self.checkpoint) and length > MAX_POLICY_EPOCHS:
-            return f"plans routes of up to {MAX_POLICY_EPOCHS} jobs, not {length:.0f}; use mfvrp"
-        options = (self.clusterer, self.num_clusters, self.controller, self.checkpoint)
-        if (self.is_learned or any(options)) and (extra := features(instance) - LINK_FEATURES):
+        if self._needs_cells and length > MAX_POLICY_EPOCHS:
+            return (
+                f"plans routes of up to {MAX_POLICY_EPOCHS} jobs on cells, not {length:.0f}; use "
+                "mfvrp as it is"
+            )
+        if self._needs_cells and (extra := features(instance) - LINK_FEATURES):
             return f"has no cells or policy for {', '.join(sorted(extra))}; use mfvrp as it is"
         return why_not_links(instance)
 
@@ -97,18 +115,19 @@ class MeanField:
 
             plan_fleet(run)
             return
-        controller = self._controller(instance, run)
         from mfsolver.bounds.links import LinkBounds
         from mfsolver.kernels.space import Space
 
         space = Space.of(instance)
         bounds = LinkBounds(instance, space, run)
         bounds.by_depot_legs()
-        if run.has_initial and not (self.controller or self.is_learned or self.checkpoint):
+        if run.has_initial and not self._needs_cells:
             run.begin("bound")  # The user's plan takes the place of the mean field's.
             bounds.begin_transport(BOUND_SHARE / 2)
             bounds.settle()
             return
+        is_well_mixed = _is_well_mixed(instance)
+        controller = self._controller(instance, run, is_well_mixed)
         if controller is None:
             from mfsolver.meanfield.splice import splice
 
@@ -122,10 +141,11 @@ class MeanField:
         bounds.begin_transport(BOUND_SHARE)
         cells = self._cluster(instance, controller, run)
         run.begin(controller.name)
-        plan = controller.plan(cells.model, run)
+        with blame(Author.of("controller", controller.name, controller)):
+            plan = controller.plan(cells.model, run)
         self._realise(cells, plan, run)
         run.begin("bound")
-        if not _is_well_mixed(instance):
+        if not is_well_mixed:
             _bound_by_epochs(bounds, cells, plan, run)
         bounds.settle()
         if not self.tuning or not isinstance(controller, Policy) or run.stopped or run.is_optimal:
@@ -133,20 +153,18 @@ class MeanField:
         if tuned := controller.fine_tuned(cells.model, run, self.tuning):
             self._realise(cells, tuned, run)
 
-    def _controller(self, instance: Instance, run: Run) -> Controller | None:
+    def _controller(self, instance: Instance, run: Run, is_well_mixed: bool) -> Controller | None:
         """``None`` stands for a plan without epochs."""
         limits = RouteLimits.of(instance)
         if self.controller:
             return self.controller
         if self.checkpoint:
             return Policy(load_checkpoint(self.checkpoint, [IMPROVED, PAPER]), self.device)
-        if self.is_learned or (run.prefer == "learned" and limits.max_jobs <= MAX_POLICY_EPOCHS):
+        if self._needs_policy or (run.prefer == "learned" and limits.max_jobs <= MAX_POLICY_EPOCHS):
             return Policy(shipped(IMPROVED), self.device)
         if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
-            return None
-        return (
-            Policy(shipped(IMPROVED), self.device) if _is_well_mixed(instance) else LinearProgram()
-        )
+            return LinearProgram() if self._needs_cells else None
+        return Policy(shipped(IMPROVED), self.device) if is_well_mixed else LinearProgram()
 
     def _cluster(self, instance: Instance, controller: Controller, run: Run) -> "Cells":
         from mfsolver.meanfield.cells import cluster

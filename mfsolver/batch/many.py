@@ -22,7 +22,8 @@ from mfsolver.io.plans import PLAN_SUFFIXES
 from mfsolver.meanfield.clustering import Clusterer
 from mfsolver.model import Instance, arrays
 from mfsolver.registry import Registry, default_registry
-from mfsolver.solving import SEARCH_SETTINGS, check_settings, listed, num_cores
+from mfsolver.selection import listed
+from mfsolver.solving import SEARCH_SETTINGS, check_settings, num_cores
 
 _SUMMARY_INTERVAL = 2.0  # Seconds.
 

@@ -3,7 +3,8 @@
 import argparse
 import inspect
 
-from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
+from mfsolver.cli.common import Commands, add_problem_options, read_instance
+from mfsolver.cli.output import Exit, say
 from mfsolver.errors import UnsupportedError
 from mfsolver.registry import default_registry
 from mfsolver.selection import choose_automatically, why_not
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> Exit:
             chosen, choice, *_ = choose_automatically(instance, default_registry())
         except UnsupportedError as error:
             choice = f"no: {error}"
-        print(f"{'auto':<10} {choice}")
+        say(f"{'auto':<10} {choice}")
     for name, backend in default_registry().all("backend").items():
         if instance is None:
             text = (inspect.getdoc(backend) or "").partition("\n")[0]
@@ -36,5 +37,5 @@ def run(arguments: argparse.Namespace) -> Exit:
             text = f"no: {reason}"
         else:
             text = "yes" if name == chosen else "yes, by name; auto prefers another"
-        print(f"{name:<10} {text}")
+        say(f"{name:<10} {text}")
     return Exit.OK

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mfsolver.batch import Outcome, solve_many
 from mfsolver.cli import common
-from mfsolver.cli.common import Commands, Exit
+from mfsolver.cli.common import Commands
+from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.io.plans import PLAN_SUFFIXES
 
@@ -38,7 +39,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
         def report(outcome: Outcome, done: int, total: int) -> None:
             if not outcome.feasible:
-                common.warn(f"{outcome.instance}: {outcome.status}: {outcome.message}")
+                warn(f"{outcome.instance}: {outcome.status}: {outcome.message}")
             show(f"{done} of {total}", done / total, {})
 
         try:
@@ -57,8 +58,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"What is finished is in {summary}. Rerun to go on.") from None
     if arguments.json:
-        print(json.dumps({"instances": [outcome.row() for outcome in outcomes]}))
+        say(json.dumps({"instances": [outcome.row() for outcome in outcomes]}))
     elif not arguments.quiet:
         counts = Counter(outcome.status for outcome in outcomes).most_common()
-        print(f"{', '.join(f'{count:,} {status}' for status, count in counts)}. See {summary}.")
+        say(f"{', '.join(f'{count:,} {status}' for status, count in counts)}. See {summary}.")
     return Exit.OK if all(outcome.feasible for outcome in outcomes) else Exit.NO_PLAN

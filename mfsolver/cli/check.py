@@ -5,7 +5,8 @@ import dataclasses
 import json
 
 from mfsolver import clock
-from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance
+from mfsolver.cli.common import Commands, add_problem_options, read_instance
+from mfsolver.cli.output import Exit, say
 from mfsolver.cli.summary import summarise
 from mfsolver.evaluation import evaluate
 from mfsolver.evaluation.infeasibility import unservable
@@ -40,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     result = Result(instance, status, evaluation=evaluation, seconds=clock.now() - clock.IMPORTED)
     if arguments.json:
         violations = [dataclasses.asdict(violation) for violation in evaluation.violations]
-        print(json.dumps({**result.to_dict(), "violations": violations}))
+        say(json.dumps({**result.to_dict(), "violations": violations}))
     else:
-        print(summarise(result))
+        say(summarise(result))
     return Exit.OK if evaluation.feasible else Exit.NO_PLAN

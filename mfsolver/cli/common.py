@@ -1,9 +1,7 @@
 """What the commands share: exit statuses, and the options that describe a problem."""
 
 import argparse
-import sys
 from dataclasses import fields
-from enum import IntEnum
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,18 +14,6 @@ from mfsolver.registry import default_registry
 from mfsolver.solving import SEARCH_SETTINGS
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-
-
-class Exit(IntEnum):
-    OK = 0
-    NO_PLAN = 1
-    BAD_INPUT = 2
-    INTERRUPTED = 130
-
-
-def warn(message: str) -> None:
-    clear_line = "\r\x1b[K" if sys.stderr.isatty() else ""  # A progress bar may be on it.
-    print(clear_line + message, file=sys.stderr)
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +58,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     add("--clusterer", metavar="NAME", help="kd (default), kmeans, kmedoids, or a plugin's")
     add("--clusters", type=int, metavar="K", help="number of cells (default: by size)")
     add("--checkpoint", metavar="FILE", help="a policy from `mfsolver train`")
-    add("--device", choices=DEVICES, help="where a policy runs (default: a GPU if there is one)")
+    add("--device", choices=DEVICES, help="where a policy runs (default: only tuning uses a GPU)")
     add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
     add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
     add(

@@ -2,7 +2,8 @@
 
 import argparse
 
-from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance, refuse_overwrite
+from mfsolver.cli.common import Commands, add_problem_options, read_instance, refuse_overwrite
+from mfsolver.cli.output import Exit, say
 from mfsolver.io import write_instance
 
 
@@ -19,5 +20,5 @@ def run(arguments: argparse.Namespace) -> Exit:
     refuse_overwrite(arguments)
     instance = read_instance(arguments)
     write_instance(instance, arguments.output)
-    print(f"Wrote {instance.num_jobs:,} jobs to {arguments.output}.")
+    say(f"Wrote {instance.num_jobs:,} jobs to {arguments.output}.")
     return Exit.OK

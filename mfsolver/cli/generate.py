@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mfsolver.cli.common import Commands, Exit
+from mfsolver.cli.common import Commands
+from mfsolver.cli.output import Exit, say
 from mfsolver.errors import InputError
 from mfsolver.generators import TRIP_SETS, generate_points, generate_roadmap, roadmaps
 from mfsolver.io import write_instance
@@ -40,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     )
     columns = dict(zip(PLANE, np.ascontiguousarray(np.hstack(list(points)).T), strict=True))
     Query("FROM trips", {"trips": columns}).write(arguments.output)
-    print(f"Wrote {arguments.jobs:,} jobs to {arguments.output}. Solve it with --depot 0,0.")
+    say(f"Wrote {arguments.jobs:,} jobs to {arguments.output}. Solve it with --depot 0,0.")
     return Exit.OK
 
 
@@ -50,7 +51,7 @@ def _write_roadmap(arguments: argparse.Namespace) -> Exit:
     suffix = suffix_of(output, [".json", ".graphml", ".csv"])
     if suffix == ".json":
         write_instance(roadmap.instance(), output)
-        print(f"Wrote the map, the jobs and the fleet to {output}.")
+        say(f"Wrote the map, the jobs and the fleet to {output}.")
         return Exit.OK
     other = output.with_suffix(".csv" if suffix == ".graphml" else ".graphml")
     if other.exists():
@@ -62,7 +63,7 @@ def _write_roadmap(arguments: argparse.Namespace) -> Exit:
     columns = dict(zip(NODES, (roadmap.pickups, roadmap.dropoffs), strict=True))
     Query("FROM trips", {"trips": columns}).write(jobs)
     depots = " ".join(f"--depot {node}" for node in roadmap.starts)
-    print(
+    say(
         f"Wrote {graph} and {jobs}. For the paper's problem:\n"
         f"mfsolver solve {jobs} --roads {graph} {depots} --vehicles {roadmaps.NUM_VEHICLES} "
         f"--capacity {roadmaps.CAPACITY} --open --objective makespan --pickup-service 1"

@@ -3,23 +3,20 @@
 import argparse
 import dataclasses
 import json
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from mfsolver import clock
 from mfsolver.cli.common import (
     Commands,
-    Exit,
     add_problem_options,
     add_search_options,
     read_instance,
     refuse_overwrite,
     search_options,
-    warn,
 )
+from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.cli.summary import summarise
+from mfsolver.interrupts import uninterrupted
 from mfsolver.io import check_output
 from mfsolver.io.geojson import require_positions
 from mfsolver.plot import PLAN_PICTURES, check_picture
@@ -46,7 +43,7 @@ def add_to(commands: Commands) -> None:
     )
     add("--plot", metavar="FILE", help="draw it as .png, .svg, .pdf or an interactive .html")
     add("--json", action="store_true", help="print the summary as one JSON object")
-    add("--quiet", action="store_true", help="print no progress and no summary for people")
+    add("--quiet", action="store_true", help="print only warnings and assumptions")
     parser.set_defaults(run=run)
 
 
@@ -56,22 +53,39 @@ def run(arguments: argparse.Namespace) -> Exit:
         refuse_overwrite(arguments)
     if arguments.plot is not None:
         check_picture(arguments.plot, PLAN_PICTURES)
-    result = _solve(arguments)
-    with _uninterrupted():
+    try:
+        result = _solve(arguments)
+    except BaseException as error:
+        if (saved := getattr(error, "result", None)) is None:
+            raise
+        _deliver(saved, arguments)
+        if isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt("The best plan so far was kept.") from None
+        warn("The run failed, and its best plan until then was kept.")
+        raise
+    _deliver(result, arguments)
+    if result.feasible and arguments.plot is not None:
+        try:
+            result.plot(arguments.plot)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt("The plan was kept, but not drawn.") from None
+    return Exit.OK if result.feasible else Exit.NO_PLAN
+
+
+def _deliver(result: Result, arguments: argparse.Namespace) -> None:
+    with uninterrupted():  # Once there is a plan, a signal must not cost it.
         if result.feasible and arguments.output is not None:
             result.write(arguments.output)
         result = dataclasses.replace(result, seconds=clock.now() - clock.IMPORTED)
         if arguments.json:
-            print(json.dumps(result.to_dict()))
-        elif not arguments.quiet:
-            print(summarise(result, arguments.output))
+            say(json.dumps(result.to_dict()))
+        elif arguments.quiet:
+            for assumption in result.assumptions:
+                warn(f"assumed: {assumption}")
+        else:
+            say(summarise(result, arguments.output))
         if not result.feasible and (arguments.json or arguments.quiet):
             warn(f"{result.status}: {result.message}")
-    if result.feasible and arguments.plot is not None:
-        result.plot(arguments.plot)
-    if result.interrupted:
-        return Exit.INTERRUPTED
-    return Exit.OK if result.feasible else Exit.NO_PLAN
 
 
 def _solve(arguments: argparse.Namespace) -> Result:
@@ -94,13 +108,3 @@ def _solve(arguments: argparse.Namespace) -> Result:
                 now.stage, now.fraction, {"best": now.cost, "bound": now.lower_bound}
             ),
         )
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Once there is a plan, Ctrl-C must not cost it."""
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)

@@ -2,7 +2,8 @@
 
 import argparse
 
-from mfsolver.cli.common import Commands, Exit, warn
+from mfsolver.cli.common import Commands
+from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.learning.checkpoint import Checkpoint
 from mfsolver.learning.devices import DEVICES
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.plot:
         plot_training(checkpoint, arguments.plot)
     costs = [entry["cost"] for entry in checkpoint.history]
-    print(
+    say(
         f"Trained {checkpoint.kind} for {checkpoint.step:,} steps in {checkpoint.seconds:.0f} s "
         f"on {checkpoint.device}.\nValidation cost: {costs[0]:.5g} at first, {min(costs):.5g} at "
         f"best.\nUse it with --checkpoint {arguments.output}"

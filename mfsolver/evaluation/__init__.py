@@ -2,7 +2,7 @@
 
 from mfsolver.evaluation.infeasibility import why_infeasible
 from mfsolver.evaluation.itinerary import Itinerary
-from mfsolver.evaluation.verdict import Evaluation, evaluate
+from mfsolver.evaluation.verdict import Evaluation, evaluate, feasible_part
 from mfsolver.evaluation.violations import Violation
 
-__all__ = ["Evaluation", "Itinerary", "Violation", "evaluate", "why_infeasible"]
+__all__ = ["Evaluation", "Itinerary", "Violation", "evaluate", "feasible_part", "why_infeasible"]

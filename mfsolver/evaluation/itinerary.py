@@ -7,7 +7,10 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.features import TIMED, features
 from mfsolver.model import OPEN, Instance, Shipments, Solution, arrays
-from mfsolver.model.arrays import Floats
+from mfsolver.model.arrays import Bools, Floats
+from mfsolver.model.tolerance import TOLERANCE, allowance
+
+_BUSY_ROUNDING = TOLERANCE / 100
 
 
 class Itinerary:
@@ -93,21 +96,45 @@ class Itinerary:
         A route finishes as early as it can, and leaves as late as that allows, which gives it
         its shortest duration.
         """
-        jobs = self.instance.jobs
-        service = self.spread(jobs.service[self.job, self.step], 0, 0)
-        travel = self.leg / self.instance.speed
-        if self.instance.metric.durations:
-            travel = self.instance.travel_times(np.roll(self.place, 1), self.place)
-            travel[self.starts] = 0
-        busy = self.so_far(travel + np.roll(service, 1))
-        shift_start = self.instance.fleet.earliest[self.solution.vehicle_types]
-        earliest = self.spread(jobs.earliest[self.job, self.step], shift_start, -np.inf)
-        # A visit begins at its busy time plus the largest delay that any window so far forces.
-        delay = self._running_max(earliest - busy)
+        busy, delay = self._busy, self._delay
         forced = delay[self.ends]
         allowed = np.minimum.reduceat(self.latest - busy, self.starts)
         departure = np.minimum(np.where(np.isfinite(forced), forced, 0), allowed)
         return busy + np.maximum(delay, departure[self.route])
+
+    @cached_property
+    def is_late(self) -> Bools:
+        """Whether each visit misses its window however early the route leaves."""
+        return self._delay > self._most_delay
+
+    @cached_property
+    def least_duration(self) -> Floats:
+        """The time that each route takes, without the rounding of a clock with large numbers."""
+        departure = np.minimum.reduceat(self._most_delay, self.starts)
+        departure = np.maximum(departure, self._delay[self.starts])
+        return self._busy[self.ends] + np.fmax(self._delay[self.ends] - departure, 0)
+
+    @cached_property
+    def _busy(self) -> Floats:
+        """The time spent driving and serving before each visit."""
+        service = self.spread(self.instance.jobs.service[self.job, self.step], 0, 0)
+        travel = self.leg / self.instance.speed
+        if self.instance.metric.durations:
+            travel = self.instance.travel_times(np.roll(self.place, 1), self.place)
+            travel[self.starts] = 0
+        return self.so_far(travel + np.roll(service, 1))
+
+    @cached_property
+    def _delay(self) -> Floats:
+        """A visit begins at its busy time plus the largest delay that any window so far forces."""
+        shift_start = self.instance.fleet.earliest[self.solution.vehicle_types]
+        earliest = self.instance.jobs.earliest[self.job, self.step]
+        return self._running_max(self.spread(earliest, shift_start, -np.inf) - self._busy)
+
+    @cached_property
+    def _most_delay(self) -> Floats:
+        """What each window permits. The busy time has rounding too, which a window at 0 lacks."""
+        return allowance(self.latest) - self._busy * (1 - _BUSY_ROUNDING)
 
     def _running_max(self, values: Floats) -> Floats:
         position = np.arange(len(values)) - self.starts[self.route]

@@ -56,3 +56,11 @@ def evaluate(instance: Instance, solution: Solution) -> Evaluation:
         num_jobs=int(np.count_nonzero(np.bincount(itinerary.job))),
         violations=list(find_violations(itinerary)),
     )
+
+
+def feasible_part(instance: Instance, solution: Solution) -> Solution:
+    """The fullest routes that there are vehicles for, less those that break a limit."""
+    solution = solution.within(instance.fleet)
+    faulty = {violation.vehicle for violation in evaluate(instance, solution).violations}
+    vehicles = solution.vehicles(instance.fleet).tolist()
+    return solution.only(np.array([vehicle not in faulty for vehicle in vehicles], bool))

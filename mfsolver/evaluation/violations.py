@@ -7,7 +7,7 @@ import numpy as np
 
 from mfsolver.evaluation.itinerary import Itinerary
 from mfsolver.model import Shipments
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.tolerance import exceeds
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,6 @@ def find_violations(itinerary: Itinerary) -> Iterator[Violation]:
         yield Violation("no_road", f"Vehicle {vehicle} has a leg that no road allows.", vehicle)
     if itinerary.is_timed:
         yield from _of_windows(itinerary)
-
-
-def exceeds(values: Floats, limits: Floats) -> Ints:
-    """Where ``values`` are above ``limits`` by more than a rounding error."""
-    with np.errstate(invalid="ignore"):  # A limit of minus infinity.
-        return np.flatnonzero(values > limits + 1e-10 * np.abs(limits) + 1e-12)
 
 
 def _of_jobs(itinerary: Itinerary) -> Iterator[Violation]:
@@ -87,25 +81,24 @@ def _of_routes(itinerary: Itinerary) -> Iterator[Violation]:
         ("max_distance", "drives", itinerary.per_route(itinerary.leg)),
     ]
     if itinerary.is_timed:
-        duration = itinerary.time[itinerary.ends] - itinerary.time[itinerary.starts]
-        measures.append(("max_duration", "takes", duration))
+        measures.append(("max_duration", "takes", itinerary.least_duration))
     for kind, verb, values in measures:
         limits = getattr(fleet, kind)[itinerary.solution.vehicle_types]
-        for route in exceeds(values, limits):
+        for route in np.flatnonzero(exceeds(values, limits)):
             vehicle = itinerary.vehicles.item(route)
             message = (
-                f"Vehicle {vehicle} {verb} {values[route]:.10g}; {kind} is {limits[route]:.10g}."
+                f"Vehicle {vehicle} {verb} {values[route]:.13g}; {kind} is {limits[route]:.13g}."
             )
             yield Violation(kind, message, vehicle)
 
 
 def _of_windows(itinerary: Itinerary) -> Iterator[Violation]:
     job_at = itinerary.spread(itinerary.job, -1, -1)
-    for visit in exceeds(itinerary.time, itinerary.latest):
+    for visit in np.flatnonzero(itinerary.is_late):
         vehicle = itinerary.vehicles.item(itinerary.route[visit])
         job = itinerary.instance.jobs.ids.item(job_at[visit]) if job_at[visit] >= 0 else None
         message = (
             f"Vehicle {vehicle} reaches {'its end' if job is None else f'job {job}'} at "
-            f"{itinerary.time[visit]:.10g}; the latest is {itinerary.latest[visit]:.10g}."
+            f"{itinerary.time[visit]:.13g}; the latest is {itinerary.latest[visit]:.13g}."
         )
         yield Violation("time_window", message, vehicle, job)

@@ -54,7 +54,9 @@ def _cheapest(
         route = routes[link.route]
         if link.is_locked or link.before + link.after >= tables[2][route.row].max_jobs:
             continue
-        if link.past_earliest + link.past_duration > task.latest + terms.TOLERANCE:
+        if link.past_earliest + link.past_duration > task.latest + terms.ROUNDING:
+            continue
+        if task.load > tables[2][route.row].capacity:
             continue
         if terms.extend(tables, trial, link, job) + task.length - link.length >= least:
             continue
@@ -71,7 +73,7 @@ def _cheapest_vehicle(
 ) -> tuple:
     best, least = len(tables[2]) - 1, np.inf
     for row in range(len(free)):
-        if free[row] > 0:
+        if free[row] > 0 and tables[1][job].load <= tables[2][row].capacity:
             terms.begin(scratch[0], tables[2][row])
             terms.extend(tables, scratch[1], scratch[0], job)
             cost, _ = price(tables, prices, row, scratch[1], scratch[0])

@@ -81,7 +81,7 @@ def _way(tables: Tables, past: Record, future: Record, end: int) -> float:
 @inlined
 def _is_late(past: Record, future: Record) -> bool:
     ready = past.past_earliest + past.past_duration
-    return future.after > 0 and ready > future.future_latest + terms.TOLERANCE
+    return future.after > 0 and ready > future.future_latest + terms.ROUNDING
 
 
 @inlined
@@ -128,9 +128,9 @@ def _move(tables: Tables, prices: Prices, state: tuple, trio: tuple, noise: floa
     is_inside = c.route == a.route and a.before <= c.before <= b.before
     if is_inside or a.is_locked or c.is_locked:
         return
-    if c.past_earliest + c.past_duration > tables[1][links[a.next].job].latest + terms.TOLERANCE:
+    if c.past_earliest + c.past_duration > tables[1][links[a.next].job].latest + terms.ROUNDING:
         return
-    if c.after and tables[1][b.job].earliest > c.future_latest + terms.TOLERANCE:
+    if c.after and tables[1][b.job].earliest > c.future_latest + terms.ROUNDING:
         return
     one, other = routes[a.route], routes[c.route]
     added = _way(tables, a, b, one.end) + _way(tables, c, a, other.end)

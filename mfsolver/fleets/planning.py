@@ -32,14 +32,15 @@ def plan_fleet(run: Run) -> None:
         run.begin("transport")
         transport = bounds.by_transport(1.5 * _BOUND_SHARE)
         run.begin("splice")
-        routes = problem.dispatched(splice(problem.space, transport, 1).jobs)
+        routes = problem.dispatched(splice(problem.space, transport, 1).jobs, run.remaining / 3)
         run.offer(routes.solution(instance))
         return
+    from mfsolver.fleets.timed_flow import has_fixed_times
+
     run.begin("dispatch")
     routes = problem.dispatched(seconds=run.remaining / 3)
     run.offer(routes.solution(instance))
-    is_fixed = (problem.tasks["earliest"] == problem.tasks["latest"]).all()
-    is_exact = is_fixed and features(instance) <= _FLOW_FEATURES
+    is_exact = has_fixed_times(instance) and features(instance) <= _FLOW_FEATURES
     run.begin("min-cost-flow" if is_exact else "bound")
     if is_exact or instance.num_jobs <= _MAX_TIMED_JOBS:
         with run.sharing_time(_EXACT_SHARE if is_exact else _BOUND_SHARE):

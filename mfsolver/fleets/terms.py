@@ -2,6 +2,7 @@
 
 Every link holds the sums of its route before and after it, so any past can be priced with any
 future in constant time. Times are in the space's unit of distance. Windows and shifts are hard.
+Loads are no term: only insertion heeds them, so annealing needs every job to fit every vehicle.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -15,7 +16,7 @@ from mfsolver.kernels.schedule import follow
 from mfsolver.model.arrays import Ints
 
 Record: TypeAlias = Any  # One row, or all rows, of an array with one of the types below.
-TOLERANCE = 1e-11  # Inside the evaluator's own.
+ROUNDING = 1e-13  # In the kernels' own sums, whose unit is about the size of the map.
 NOWHERE = -1  # The end of an open route, and both ends of the stand-in vehicle.
 
 
@@ -24,10 +25,11 @@ def _record(whole: str, real: str) -> np.dtype:
     return np.dtype(fields, align=True)
 
 
-TASK = _record("pickup dropoff is_locked", "length duration earliest latest heat")
+TASK = _record("pickup dropoff is_locked", "length duration earliest latest heat load")
 # The last vehicle is a stand-in, which holds the jobs that have no real one yet, at a price.
 VEHICLE = _record(
-    "start end", "max_jobs max_distance max_duration earliest latest fixed_cost distance_cost"
+    "start end",
+    "capacity max_jobs max_distance max_duration earliest latest fixed_cost distance_cost",
 )
 LINK = _record(
     "job route next tail head last before after is_locked",
@@ -89,7 +91,7 @@ def price(
         driven, place = driven + length + future.future_distance, future.last
     home = leg(geometry, place, vehicle.end)
     span, driven = follow(span, home, (0.0, -np.inf, vehicle.latest)), driven + home
-    if span[1] > span[2] + TOLERANCE:
+    if span[1] > span[2] + ROUNDING:
         return np.inf, np.inf
     if row == len(vehicles) - 1:
         return jobs * prices.unserved, jobs * prices.unserved

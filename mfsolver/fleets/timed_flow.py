@@ -11,11 +11,12 @@ import numpy as np
 from numba import types
 
 from mfsolver.fleets.problem import Problem
-from mfsolver.fleets.terms import TABLES, TOLERANCE, Tables, leg
-from mfsolver.kernels.jit import kernel, reads, writes
+from mfsolver.fleets.terms import TABLES, Record, Tables, leg
+from mfsolver.kernels.jit import inlined, kernel, reads, writes
 from mfsolver.kernels.nearest import keep_best
+from mfsolver.model import Instance
 from mfsolver.model.arrays import Floats, Ints, offsets_of
-from mfsolver.reductions import Routes
+from mfsolver.reductions import Routes, Tasks
 from mfsolver.run import Stop
 from mfsolver.transport import OutOfTime
 from mfsolver.transport.flow import solve_flow
@@ -29,6 +30,12 @@ class Flow(NamedTuple):
 
     routes: Routes | None
     value: float
+
+
+def has_fixed_times(instance: Instance) -> bool:
+    """Whether every job can begin at one moment only."""
+    tasks = Tasks.of(instance, tolerance=0)
+    return bool((tasks.earliest == tasks.latest).all())
 
 
 def solve_timed(problem: Problem, start: Routes, toll: float, stop: Stop, gap: float = 0.0) -> Flow:
@@ -68,10 +75,12 @@ class _Network:
     """Node ``i`` is job ``order[i]``, and the depot is last. An arc is tail × nodes + head."""
 
     def __init__(self, problem: Problem, toll: float) -> None:
-        tasks, self._space = problem.tasks, problem.space
-        self.is_fixed = bool((tasks["earliest"] == tasks["latest"]).all())
-        # Simultaneous trips without a length go by row, before those that take time.
-        self.order = np.lexsort([tasks["duration"] > 0, tasks["latest"]])
+        tasks, self._space = problem.tasks.copy(), problem.space
+        problem.set_times(tasks, Tasks.of(problem.instance))  # With all of the tolerance.
+        # A proof must keep every link that the kernels' rounding might hide.
+        tasks["latest"] += 1e-11 + 1e-15 * problem.horizon
+        self.is_fixed = has_fixed_times(problem.instance)
+        self.order = np.argsort(tasks["latest"], kind="stable")
         self._tasks = tasks[self.order]
         self._tables = (problem.tables[0], self._tasks, problem.vehicles)
         self._pickups, self._dropoffs = (
@@ -80,10 +89,8 @@ class _Network:
         )
         self._out = np.append(self._space.depot_legs(self._pickups, True) + toll, 0)
         self._home = np.append(self._space.depot_legs(self._dropoffs, False), 0)
-        ready = self._tasks["earliest"] + self._tasks["duration"] - TOLERANCE
+        ready = self._tasks["earliest"] + self._tasks["duration"]
         self._first = np.searchsorted(self._tasks["latest"], ready)
-        if self.is_fixed:
-            self._first = np.maximum(self._first, np.arange(1, len(ready) + 1))
 
     def costs(self, tails: Ints, heads: Ints) -> Floats:
         depot = len(self.order)
@@ -111,14 +118,30 @@ class _Network:
         return arcs[heads >= 0], float(at_jobs.sum() + at_heads.sum())
 
     def routes(self, used: Ints) -> Routes:
+        """The chains of the ``used`` arcs. Trips that take no time may form cycles, left out."""
         size = len(self.order)
         tails, heads = np.divmod(used, size + 1)
         inner, first = (tails < size) & (heads < size), np.arange(size)
         first[heads[inner]] = tails[inner]
-        while (first != first[first]).any():
-            first = first[first]
-        sizes = np.bincount(first)
-        return Routes(self.order[np.argsort(first, kind="stable")], offsets_of(sizes[sizes > 0]))
+        is_first = first == np.arange(size)
+        position = (~is_first).astype(np.int64)
+        for _ in range(size.bit_length()):  # Each round doubles the reach of `first`.
+            position, first = position + position[first], first[first]
+        chained = np.flatnonzero(is_first[first])
+        chained = chained[np.lexsort([position[chained], first[chained]])]
+        sizes = np.bincount(first[chained])
+        return Routes(self.order[chained], offsets_of(sizes[sizes > 0]))
+
+
+@inlined
+def _are_alike(one: Record, other: Record) -> bool:
+    return (
+        one.pickup == other.pickup
+        and one.dropoff == other.dropoff
+        and one.duration == other.duration
+        and one.earliest == other.earliest
+        and one.latest == other.latest
+    )
 
 
 @kernel(
@@ -137,11 +160,14 @@ def _best_heads(
     last = heads.shape[1] - 1
     for row in range(len(firsts)):
         tail = tasks[span[0] + row]
-        ready = tail.earliest + tail.duration - TOLERANCE
+        ready = tail.earliest + tail.duration
         for column in range(last + 1):
             heads[row, column], values[row, column] = -1, np.inf
         for head in range(firsts[row], min(firsts[row] + span[1], len(tasks))):
-            if -prices[head] >= values[row, last] or head == span[0] + row:
+            if -prices[head] >= values[row, last]:
+                continue
+            # Jobs that are alike can be taken in order. Otherwise they would form free cycles.
+            if head <= span[0] + row and _are_alike(tail, tasks[head]):
                 continue
             length = leg(geometry, tail.dropoff, tasks[head].pickup)
             if length - prices[head] < values[row, last] and ready + length <= tasks[head].latest:

@@ -11,6 +11,7 @@ from mfsolver.kernels.distance import Geometry, distances
 from mfsolver.kernels.nearest import TOLERANCE, build_tree, search
 from mfsolver.model import OPEN, GreatCircle, Instance, Metric, Plane
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.forbidden import FORBIDDEN_LEGS, longest_real_leg
 from mfsolver.model.metric import EARTH_RADIUS_KM, on_globe
 from mfsolver.reductions import Routes
 
@@ -105,16 +106,16 @@ def _build(instance: Instance) -> Space:
         identity = on_globe(metric.points[used])
         chart = _flatten_globe(identity)
     else:
-        identity = used[:, None]
         distinct, inverse = np.unique(used, return_inverse=True)
-        chart = _embed(metric, distinct)[inverse]
+        longest = longest_real_leg(metric.block(distinct, distinct))
+        identity, chart = used[:, None], _embed(metric, distinct, longest)[inverse]
 
     order = np.argsort(curve_keys(chart), kind="stable")
     ordered = identity[order]
     is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
     place = np.empty(len(used), np.int64)
     place[order] = np.cumsum(is_new) - 1
-    identity, chart = ordered[is_new], chart[order[is_new]]
+    identity, chart, in_metric = ordered[is_new], chart[order[is_new]], used[order[is_new]]
 
     unit = float(np.abs(chart).mean()) or 1.0
     points, bend, matrix = np.zeros((len(chart), 3)), 0.0, _NO_MATRIX
@@ -123,13 +124,15 @@ def _build(instance: Instance) -> Space:
     elif type(metric) is GreatCircle:
         points, bend = (identity - _middle(identity)) / unit, (unit / EARTH_RADIUS_KM) ** 2
     else:
-        matrix = metric.block(identity[:, 0], identity[:, 0])
+        matrix = metric.block(in_metric, in_metric)
+        # Shortening a leg keeps every bound valid.
+        np.minimum(matrix, FORBIDDEN_LEGS * longest, out=matrix)
         matrix /= unit
     stops = place[: instance.jobs.places.size].reshape(instance.jobs.places.shape)
     starts, ends = place[stops.size :].reshape(2, -1)
     ends = np.where(is_open, OPEN, ends)
     pickups, dropoffs = stops[:, 0].copy(), stops[:, -1].copy()
-    geometry, in_metric = (points, bend, matrix), used[order[is_new]]
+    geometry = (points, bend, matrix)
     return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, starts, ends)
 
 
@@ -147,11 +150,11 @@ def _flatten_globe(points: Floats) -> Floats:
     return np.column_stack([x * stretch, y * stretch])
 
 
-def _embed(metric: Metric, places: Ints) -> Floats:
+def _embed(metric: Metric, places: Ints, longest: float) -> Floats:
     """Coordinates for places that have none, by scaling on landmarks (de Silva and Tenenbaum)."""
     chosen = np.linspace(0, len(places) - 1, min(len(places), 64)).astype(np.int64)
     there, back = metric.block(places[chosen], places), metric.block(places, places[chosen])
-    squared = ((there.T + back) / 2) ** 2
+    squared = ((np.minimum(there.T, longest) + np.minimum(back, longest)) / 2) ** 2
     squared -= squared[chosen].mean(axis=0)
     gram = -(squared[chosen] - squared[chosen].mean(axis=1, keepdims=True)) / 2
     values, vectors = np.linalg.eigh(gram)

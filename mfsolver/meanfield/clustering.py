@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import PluginError, blame, name_of
+from mfsolver.errors import Author, PluginError, blame, name_of
 from mfsolver.model import Metric
 from mfsolver.model.arrays import Floats, Ints
 
@@ -57,7 +57,7 @@ class Named:
 def checked_labels(clusterer: Clusterer, sites: Sites, num_clusters: int, seed: int) -> Ints:
     """Runs a clusterer that may be anyone's, and numbers its labels from 0."""
     name = name_of(clusterer)
-    with blame("clusterer", name):
+    with blame(Author.of("clusterer", name, getattr(clusterer, "clusterer", clusterer))):
         labels = np.asarray(clusterer(sites, min(num_clusters, len(sites)), seed))
     if labels.shape != (len(sites),) or labels.dtype.kind not in "iub":
         raise PluginError(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mfsolver.errors import InputError
 from mfsolver.model import arrays
-from mfsolver.model.arrays import Ints
+from mfsolver.model.arrays import Bools, Ints
 from mfsolver.model.fleet import Fleet
 from mfsolver.model.instance import Instance
 
@@ -79,6 +79,11 @@ class Solution:
         order = np.lexsort([-lengths, self.vehicle_types])
         types, kept = self.vehicle_types[order], np.zeros(len(order), bool)
         kept[order] = np.arange(len(order)) - np.searchsorted(types, types) < fleet.count[types]
+        return self.only(kept)
+
+    def only(self, kept: Bools) -> "Solution":
+        """The routes that are ``kept``."""
+        lengths = np.diff(self.offsets)
         stops, offsets = self.stops[np.repeat(kept, lengths)], arrays.offsets_of(lengths * kept)
         return Solution(stops, offsets, self.vehicle_types, self.vehicle_numbers)
 

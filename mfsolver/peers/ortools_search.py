@@ -1,42 +1,78 @@
-"""OR-Tools' guided local search. It gets matrices only: a Python callback could fail unseen."""
+"""OR-Tools' guided local search.
+
+It swallows whatever a callback raises, and calls the result optimal. So costs are given as
+matrices, and the callbacks that watch the search keep their errors for afterwards.
+"""
 
 import math
+import weakref
 from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 from mfsolver.features import Feature, features
-from mfsolver.model import Instance, Objective, Solution
+from mfsolver.model import Objective, Solution
 from mfsolver.peers.nodes import ENDLESS, IntegerModel
 from mfsolver.run import Run
+
+Report: TypeAlias = Callable[[Callable[[], Solution]], object]
+"""Hears of each better plan, and is given the means to read it."""
 
 _FIRST = routing_enums_pb2.FirstSolutionStrategy
 _PARALLEL_NODES = 1500  # With more, parallel insertion overruns any time limit, by gigabytes too.
 _MAKESPAN_WEIGHT = 1000  # Distance only breaks ties.
+_STEPS_PER_LOOK = 500  # At the clock. That is about a millisecond.
+# A search that goes this many steps without a move has none: 400 nodes took up to 2 for each pair.
+_STALL_STEPS, _STALL_STEPS_PER_PAIR = 20_000, 100
 
 
-def search(instance: Instance, start: Solution | None, run: Run) -> Solution | None:
-    """The best plan found from ``start``, or from the first heuristic that finds one."""
-    nodes = IntegerModel(instance)
-    is_paired = nodes.per_job == 2 or nodes.durations is not None
+def best_plan(
+    start: Solution | None, run: Run, report: Report, is_watched: bool
+) -> Solution | None:
+    """The best plan found from ``start``, or from the first heuristic that finds one.
+
+    If it ``is_watched``, the search ends when it stalls, and stops for the run between moves too.
+    That takes a seventh of its speed.
+    """
+    nodes = IntegerModel(run.instance)
     strategies = [_FIRST.PATH_CHEAPEST_ARC, _FIRST.PARALLEL_CHEAPEST_INSERTION]
-    strategies = [*strategies[:: -1 if is_paired else 1], _FIRST.LOCAL_CHEAPEST_INSERTION, None]
+    if nodes.per_job == 2 or nodes.durations is not None:
+        strategies.reverse()
+    strategies.append(_FIRST.LOCAL_CHEAPEST_INSERTION)
     if nodes.size > _PARALLEL_NODES:
-        strategies = [_FIRST.PATH_CHEAPEST_ARC, _FIRST.LOCAL_CHEAPEST_INSERTION]
-    for strategy in strategies:
+        strategies.remove(_FIRST.PARALLEL_CHEAPEST_INSERTION)
+    attempts = [_Attempt(None, strategy, False) for strategy in strategies]
+    if nodes.size <= _PARALLEL_NODES:
+        attempts.append(_Attempt(None, _FIRST.PARALLEL_CHEAPEST_INSERTION, True))
+    if start is not None:
+        lacks_jobs = len(start.stops) < run.instance.jobs.places.size
+        attempts = [_Attempt(start, _FIRST.PATH_CHEAPEST_ARC, lacks_jobs)]
+    for attempt in attempts:
         if run.should_stop():
             return None
-        if plan := _Model(nodes, start, run).solve(strategy):
+        if plan := _Model(nodes, attempt, run, report, is_watched).solve():
             return plan
-        if start is not None:
-            return None
     return None
 
 
+class _Attempt(NamedTuple):
+    """Optional jobs may be left out, at a price, until room is found for them."""
+
+    start: Solution | None
+    strategy: int
+    has_optional_jobs: bool
+
+
 class _Model:
-    def __init__(self, nodes: IntegerModel, start: Solution | None, run: Run) -> None:
-        self.nodes, self.start, self.run = nodes, start, run
+    def __init__(
+        self, nodes: IntegerModel, attempt: _Attempt, run: Run, report: Report, is_watched: bool
+    ) -> None:
+        self.nodes, self.attempt, self.start, self.run = nodes, attempt, attempt.start, run
+        self._report, self._is_watched = report, is_watched
+        self._error: BaseException | None = None
+        self._least_cost, self._idle_steps = math.inf, 0
         self.types = np.repeat(np.arange(nodes.instance.fleet.num_types), self._counts())
         fleet = nodes.vehicles
         self.manager = pywrapcp.RoutingIndexManager(
@@ -63,27 +99,39 @@ class _Model:
         if nodes.per_job == 2:
             self._add_pairs()
 
-    def solve(self, strategy: int | None) -> Solution | None:
-        """Without a ``strategy``, jobs may be left out at a price until room is found for them."""
+    def solve(self) -> Solution | None:
         routing, run, nodes = self.routing, self.run, self.nodes
         settings = pywrapcp.DefaultRoutingSearchParameters()
-        settings.first_solution_strategy = strategy or _FIRST.PARALLEL_CHEAPEST_INSERTION
-        for index in self.indices if strategy is None else ():
-            routing.AddDisjunction([index], ENDLESS)
+        settings.first_solution_strategy = self.attempt.strategy
+        if self.attempt.has_optional_jobs:
+            for index in self.indices:
+                routing.AddDisjunction([index], ENDLESS)
         heuristics = routing_enums_pb2.LocalSearchMetaheuristic
         settings.local_search_metaheuristic = heuristics.GUIDED_LOCAL_SEARCH
-        settings.time_limit.FromSeconds(10**6)  # It warns on stderr if there is none.
+        self._limit_time(settings, run.remaining)
         if not run.is_timed:
             settings.solution_limit = math.ceil(run.effort * min(20 * nodes.size, 400) + nodes.size)
-        routing.AddAtSolutionCallback(self._on_solution)
+        # Python cannot see a cycle through OR-Tools, and would never free the model.
+        model = weakref.proxy(self)
+        routing.AddAtSolutionCallback(lambda: model._guarded(model._on_solution))
+        if self._is_watched:
+            routing.AddSearchMonitor(routing.solver().CustomLimit(lambda: model._on_step()))
         routing.CloseModelWithParameters(settings)
         first = self._first(settings)
-        if first is None or run.should_stop():
-            return self._complete(first)
-        if run.is_timed:
-            settings.time_limit.FromMilliseconds(max(int(1000 * run.remaining), 1))
-        found = self._complete(first)
-        return self._complete(routing.SolveFromAssignmentWithParameters(first, settings)) or found
+        plan = first and self._read(first.Value)
+        if first is not None and self._error is None and not run.should_stop():
+            self._limit_time(settings, run.remaining)
+            self._idle_steps = 0
+            found = routing.SolveFromAssignmentWithParameters(first, settings)
+            plan = self._read(found.Value) if found else plan
+        if self._error is not None:
+            raise self._error
+        return plan
+
+    @staticmethod
+    def _limit_time(settings: Any, seconds: float) -> None:
+        # It warns on stderr if there is no limit.
+        settings.time_limit.FromMilliseconds(max(int(1000 * min(seconds, 1e6)), 1))
 
     def _first(self, settings: object) -> pywrapcp.Assignment | None:
         if self.start is not None:
@@ -101,17 +149,33 @@ class _Model:
         # A heuristic that fails backtracks without end, so each gets only so long.
         size = self.nodes.size
         patience = min(1 + size**2 / 2e4, self.run.remaining * (0.9 if size > 500 else 0.3))
-        once.time_limit.FromMilliseconds(max(int(1000 * patience), 1))
+        self._limit_time(once, patience)
         return self.routing.SolveWithParameters(once)
 
     def _on_solution(self) -> None:
-        self.run.show(lambda: [self._read(lambda variable: variable.Value())])
+        self._idle_steps = 0
+        if (cost := self.routing.CostVar().Min()) < self._least_cost:
+            self._least_cost = cost
+            self._report(lambda: self._read(lambda variable: variable.Value()))
         if self.run.should_stop():
             self.routing.CancelSearch()
 
-    def _complete(self, assignment: pywrapcp.Assignment | None) -> Solution | None:
-        plan = assignment and self._read(assignment.Value)
-        return plan if plan and len(plan.stops) == self.nodes.instance.jobs.places.size else None
+    def _on_step(self) -> bool:
+        """Whether to stop. Only its own limits would otherwise end a search that has no move."""
+        self._idle_steps += 1
+        if self._idle_steps % _STEPS_PER_LOOK:
+            return False
+        if self._idle_steps > _STALL_STEPS + _STALL_STEPS_PER_PAIR * self.nodes.size**2:
+            return True
+        return bool(self._guarded(self.run.should_stop) or self._error)
+
+    def _guarded(self, callback: Callable[[], object]) -> object:
+        try:
+            return callback()
+        except BaseException as error:
+            self._error = error
+            self.routing.CancelSearch()
+            return None
 
     def _read(self, value: Callable[[pywrapcp.IntVar], int]) -> Solution:
         routing, routes = self.routing, []
@@ -164,28 +228,48 @@ class _Model:
     def _add_clock(self, durations: np.ndarray) -> None:
         nodes, fleet, routing = self.nodes, self.nodes.vehicles, self.routing
         service = np.append(np.zeros(nodes.num_depots, np.int64), nodes.service)
-        transit = routing.RegisterTransitMatrix((durations + service[:, None]).tolist())
-        has_windows = Feature.TIME_WINDOWS in features(nodes.instance)
-        limits = self._each(fleet.latest if has_windows else fleet.max_duration)
-        slack = ENDLESS if has_windows else 0
-        routing.AddDimensionWithVehicleCapacity(transit, slack, limits, not has_windows, "time")
-        time = routing.GetDimensionOrDie("time")
-        if nodes.instance.objective is Objective.MAKESPAN:
-            ratio = nodes.distances.max() * fleet.distance_cost.max() / max(durations.max(), 1)
-            time.SetGlobalSpanCostCoefficient(math.ceil(_MAKESPAN_WEIGHT * min(ratio, 100)) or 1)
-        if not has_windows:
-            return
+        transit = self._register_times(durations + service[:, None])
+        has_limit = bool((fleet.max_duration < ENDLESS).any())
+        is_makespan = nodes.instance.objective is Objective.MAKESPAN
+        if Feature.TIME_WINDOWS not in features(nodes.instance):
+            limits = self._each(fleet.max_duration)
+            routing.AddDimensionWithVehicleCapacity(transit, 0, limits, True, "finish")
+        else:
+            # The makespan needs a clock on which routes start early, and a limit on duration one
+            # on which they may start late. On one clock for both, the search never ends.
+            if is_makespan:
+                finish = self._add_windows("finish", transit)
+                for vehicle, start in enumerate(self._each(fleet.earliest)):
+                    finish.CumulVar(routing.Start(vehicle)).SetValue(start)
+            if has_limit or not is_makespan:
+                time = self._add_windows("time", transit)
+                for vehicle, limit in enumerate(self._each(fleet.max_duration)):
+                    if limit < ENDLESS:
+                        time.SetSpanUpperBoundForVehicle(limit, vehicle)
+        if is_makespan:
+            longest = durations.max(where=nodes.distances <= nodes.longest, initial=1)
+            ratio = nodes.longest * fleet.distance_cost.max() / longest
+            weight = math.ceil(_MAKESPAN_WEIGHT * min(ratio, 100)) or 1
+            routing.GetDimensionOrDie("finish").SetGlobalSpanCostCoefficient(weight)
+
+    def _register_times(self, table: np.ndarray) -> int:
+        """As a callback: a dimension with slack would copy a matrix each time that it is asked."""
+        if Feature.TIME_WINDOWS not in features(self.nodes.instance):
+            return self.routing.RegisterTransitMatrix(table.tolist())
+        node = list(map(self.manager.IndexToNode, range(self.manager.GetNumberOfIndices())))
+        item = table.item
+        return self.routing.RegisterTransitCallback(lambda tail, head: item(node[tail], node[head]))
+
+    def _add_windows(self, name: str, transit: int) -> Any:
+        nodes, fleet, routing = self.nodes, self.nodes.vehicles, self.routing
+        limits = self._each(fleet.latest)
+        routing.AddDimensionWithVehicleCapacity(transit, ENDLESS, limits, False, name)
+        clock = routing.GetDimensionOrDie(name)
         for index, *window in zip(self.indices, nodes.earliest, nodes.latest, strict=True):
-            time.CumulVar(index).SetRange(*map(int, window))
-        for vehicle, kind in enumerate(self.types):
-            time.CumulVar(routing.Start(vehicle)).SetMin(int(fleet.earliest[kind]))
-            if (
-                nodes.instance.objective is Objective.MAKESPAN
-                and fleet.max_duration[kind] == ENDLESS
-            ):
-                time.CumulVar(routing.Start(vehicle)).SetValue(int(fleet.earliest[kind]))
-            if fleet.max_duration[kind] < ENDLESS:
-                time.SetSpanUpperBoundForVehicle(int(fleet.max_duration[kind]), vehicle)
+            clock.CumulVar(index).SetRange(*map(int, window))
+        for vehicle, start in enumerate(self._each(fleet.earliest)):
+            clock.CumulVar(routing.Start(vehicle)).SetMin(start)
+        return clock
 
     def _add_pairs(self) -> None:
         routing, solver = self.routing, self.routing.solver()

@@ -38,11 +38,13 @@ class Search:
                 self._search.add_operator(operator(data))
 
         fleet = nodes.vehicles
-        worth = 1.0 + fleet.fixed_cost.max() + nodes.distances.max() * fleet.distance_cost.max()
+        worth = 1.0 + fleet.fixed_cost.max() + nodes.longest * fleet.distance_cost.max()
         # Loads and legs are near 10 ** 6, so this makes a job or a leg too many cost a route.
         self._penalties = np.full(data.num_load_dimensions + 2, worth / 1e6)
         self._first_penalties = self._penalties
-        span = max(nodes.earliest.max(), 1e7 * nodes.size**0.5)
+        span = max(nodes.earliest.max(), 1e7 * nodes.size**0.5, nodes.distances.max())
+        if nodes.durations is not None:
+            span = max(span, nodes.durations.max())
         self._most = min(worth * 10, 2.0**61 / (nodes.size * span))
         if start is None:
             self._current = self._descend(pyvrp.Solution.make_random(data, rng), self._most)
@@ -55,7 +57,9 @@ class Search:
         current, prices = self._current, self._prices(self._penalties)
         if not current.is_complete():
             current = self._descend(current, self._most)
-        leg = current.distance_cost() / (self.model.nodes.size + current.num_routes())
+        nodes = self.model.nodes
+        leg = current.distance_cost() / (nodes.size + current.num_routes())
+        leg = min(leg, nodes.longest * nodes.vehicles.distance_cost.max())  # Some may be forbidden.
         best_cost = prices.cost(self.best) if self.best else math.inf
         current_cost, done = prices.penalised_cost(current), 0
         violated = np.zeros(len(self._penalties))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mfsolver.errors import InputError, InputWarning
-from mfsolver.evaluation import evaluate
+from mfsolver.evaluation import evaluate, feasible_part
 from mfsolver.features import features
 from mfsolver.model import Instance, Solution, arrays
 from mfsolver.model.arrays import Bools
@@ -54,13 +54,16 @@ def _locked(instance: Instance, plan: Solution, lock: Lock) -> Bools | None:
         raise InputError(f"lock is {lock!r}; give a number of jobs, or one for each vehicle.")
     if not any(counts):
         return None
-    names = plan.vehicles(instance.fleet).tolist()
+    per_route = np.full(plan.num_routes, 0 if isinstance(lock, Mapping) else lock)
     if isinstance(lock, Mapping):
-        for name in set(lock) - set(names):
-            raise InputError(f"lock names the vehicle {name!r}, which has no route in the plan.")
-    per_route = np.array(
-        [lock.get(name, 0) if isinstance(lock, Mapping) else lock for name in names]
-    )
+        # A table does not say whether its vehicle 110 is a number or a text.
+        route_of = {str(name): at for at, name in enumerate(plan.vehicles(instance.fleet).tolist())}
+        for name, count in lock.items():
+            if str(name) not in route_of:
+                raise InputError(
+                    f"lock names the vehicle {name!r}, which has no route in the plan."
+                )
+            per_route[route_of[str(name)]] = count
     jobs, offsets = plan.to_jobs(instance)
     route, locked = arrays.segment_of(offsets), np.zeros(instance.num_jobs, bool)
     locked[jobs] = np.arange(len(jobs)) - offsets[route] < per_route[route]
@@ -85,4 +88,6 @@ def _with_new_routes(run: Run, plan: Solution) -> Solution:
         return plan
     rest = replace(instance, jobs=instance.jobs.take(jobs), fleet=replace(fleet, count=left))
     routes = savings_routes(rest, lambda: False)
+    if run.allows_unserved:
+        routes = feasible_part(rest, routes)
     return joined([plan, Group(rest, routes, jobs, np.arange(fleet.num_types)).lifted(routes)])

@@ -5,12 +5,13 @@ A *state* has one ternary digit for each job: 2 while it waits, 1 on board, and 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from mfsolver.evaluation.violations import exceeds
 from mfsolver.model import OPEN, Deliveries, Instance, Objective, Solution
 from mfsolver.model.arrays import Floats, Ints, Row, offsets_of
+from mfsolver.model.tolerance import exceeds
 from mfsolver.run import Stop
 
 MAX_JOBS = 14
@@ -27,43 +28,77 @@ def seconds_needed(instance: Instance) -> float:
     return 1e-8 * tables * states * count**2 + 2e-8 * 3.0**count * (count / 2 + vehicles)
 
 
-def optimal_plan(instance: Instance, stop: Stop) -> tuple[Solution | None, bool]:
-    """The best plan, or ``None`` if there is none, and whether the search was finished."""
+class Stopped(Exception):
+    """The caller's ``stop`` said so, before there was a plan."""
+
+
+def optimal_plan(instance: Instance, stop: Stop) -> Solution:
+    """The best plan among those that serve the most jobs."""
     fleet, count = instance.fleet, instance.num_jobs
     waiting = carried = np.zeros(1, np.int32)  # Of each state, as bits.
     for job in range(count):
         waiting = np.concatenate([waiting, waiting, waiting + (1 << job)])
         carried = np.concatenate([carried, carried + (1 << job), carried])
     tables: dict[tuple, _Routes] = {}
-    combine = np.maximum if instance.objective is Objective.MAKESPAN else np.add
-    best, vehicles = np.where(np.arange(2**count), np.inf, 0), []
+    sets = np.arange(2**count)
+    best, vehicles = _Best(np.where(sets, np.inf, 0), np.zeros(len(sets), np.int8)), []
     for row in np.repeat(np.arange(fleet.num_types), np.minimum(fleet.count, count).astype(int)):
         if stop():
-            return None, False
+            raise Stopped
         if (key := (fleet.end[row], fleet.capacity[row])) not in tables:
-            tables[key] = _Routes(instance, row, waiting, carried)
+            tables[key] = _Routes(instance, row, waiting, carried, stop)
         costs = tables[key].costs(row)
         vehicles.append((row, tables[key], costs, best))
         # The states list every pair of disjoint sets.
-        before, best = best, best.copy()
-        np.minimum.at(best, waiting | carried, combine(before[waiting], costs[carried]))
-    if np.isinf(best[-1]):
-        return None, True
-    left, sets = 2**count - 1, np.arange(2**count)
+        best = best.extended(instance.objective, costs, waiting, carried).least(
+            waiting | carried, len(sets)
+        )
+    left_out = count - np.bitwise_count(sets)
+    left = np.lexsort([best.cost, best.vehicles, left_out, np.isinf(best.cost)])[0]
     routes: list[Ints] = []
     for row, table, costs, before in reversed(vehicles):
         options = sets[sets & ~left == 0]
-        mine = options[combine(before[left - options], costs[options]).argmin()]
+        splits = before.extended(instance.objective, costs, left - options, options)
+        mine = options[np.lexsort([splits.cost, splits.vehicles])[0]]
         routes.insert(0, table.stops(row, mine))
         left -= mine
     offsets = offsets_of(list(map(len, routes)))
-    return Solution(np.concatenate(routes), offsets, [row for row, *_ in vehicles]), True
+    return Solution(np.concatenate(routes), offsets, [row for row, *_ in vehicles])
+
+
+class _Best(NamedTuple):
+    """What plans cost, and their vehicles if those come first. No weight would be exact."""
+
+    cost: Floats
+    vehicles: Ints
+
+    def extended(self, objective: Objective, costs: Floats, done: Ints, added: Ints) -> "_Best":
+        """The plans for the sets ``done``, each with one more vehicle for the set ``added``."""
+        combine = np.maximum if objective is Objective.MAKESPAN else np.add
+        cost = combine(self.cost[done], costs[added])
+        if objective is not Objective.VEHICLES:
+            return _Best(cost, np.zeros(len(cost), np.int8))
+        vehicles = self.vehicles[done] + (added > 0)
+        vehicles[np.isinf(cost)] = MAX_JOBS + 1
+        return _Best(cost, vehicles)
+
+    def least(self, sets: Ints, num_sets: int) -> "_Best":
+        """The best of the plans for each set."""
+        least, cost = _Best(np.full(num_sets, np.inf), np.zeros(num_sets, np.int8)), self.cost
+        if self.vehicles.any():
+            least.vehicles[:] = MAX_JOBS + 1
+            np.minimum.at(least.vehicles, sets, self.vehicles)
+            cost = np.where(self.vehicles == least.vehicles[sets], cost, np.inf)
+        np.minimum.at(least.cost, sets, cost)
+        return least
 
 
 class _Routes:
     """The least distance still to drive, by state and last stop, for one end and capacity."""
 
-    def __init__(self, instance: Instance, row: Row, waiting: Ints, carried: Ints) -> None:
+    def __init__(
+        self, instance: Instance, row: Row, waiting: Ints, carried: Ints, stop: Stop
+    ) -> None:
         self._instance, jobs, end = instance, instance.jobs, instance.fleet.end[row]
         self._powers = 3 ** np.arange(len(jobs))
         self._members = np.arange(2 ** len(jobs))[:, None] >> np.arange(len(jobs)) & 1
@@ -78,11 +113,13 @@ class _Routes:
         self._to_go[0] = 0 if end == OPEN else instance.metric.pairs(self._places, end)
         stops_left = 2 * np.bitwise_count(waiting[states]) + np.bitwise_count(carried[states])
         for level in range(1, 2 * len(jobs) + 1):
+            if stop():
+                raise Stopped
             layer = states[stops_left == level]
             least = np.full((len(layer), len(self._places)), np.inf)
-            for stop, rest in zip(*(x.T for x in self._moves(layer)), strict=True):
+            for goal, rest in zip(*(x.T for x in self._moves(layer)), strict=True):
                 able = np.flatnonzero(np.isfinite(rest))
-                least[able] = np.minimum(least[able], self._legs.T[stop[able]] + rest[able, None])
+                least[able] = np.minimum(least[able], self._legs.T[goal[able]] + rest[able, None])
             self._to_go[self._row_of[layer]] = least
 
     def costs(self, row: Row) -> Floats:
@@ -96,9 +133,6 @@ class _Routes:
             costs = fleet.fixed_cost[row] + fleet.distance_cost[row] * length
         if instance.objective is Objective.MAKESPAN:
             costs = time.copy()
-        elif instance.objective is Objective.VEHICLES:  # More than any plan's whole cost.
-            longest = 3 * len(jobs) * _longest_leg(instance) * fleet.distance_cost.max()
-            costs += longest + len(jobs) * fleet.fixed_cost.max() + 1
         uses = {"max_distance": length, "max_duration": time, "max_jobs": members.sum(axis=1)}
         if isinstance(jobs, Deliveries):
             uses["capacity"] = members @ jobs.load
@@ -122,8 +156,3 @@ class _Routes:
         stop = 2 * np.arange(len(self._powers)) + (digits == 1)
         after = self._row_of[np.where(digits > 0, states[:, None] - self._powers, 0)]
         return stop, np.where(digits > 0, self._to_go[after, stop], np.inf)
-
-
-def _longest_leg(instance: Instance) -> float:
-    places = np.union1d(instance.jobs.places, np.union1d(instance.fleet.start, instance.fleet.end))
-    return float(instance.metric.block(places[places >= 0], places[places >= 0]).max())

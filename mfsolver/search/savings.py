@@ -3,53 +3,90 @@
 Shipments are done one at a time. Where the fleet is tight, the plan may use too many vehicles.
 """
 
-import numpy as np
-from numba import types
+from dataclasses import fields
 
-from mfsolver.evaluation.infeasibility import overruns
-from mfsolver.evaluation.violations import exceeds
-from mfsolver.features import Feature, features
-from mfsolver.kernels.jit import helper, kernel, reads, writes
+import numpy as np
+
+from mfsolver.evaluation.unservable import can_serve
 from mfsolver.kernels.nearest import build_tree, search
-from mfsolver.kernels.schedule import follow
 from mfsolver.kernels.space import Space
-from mfsolver.model import OPEN, Coordinates, Instance, Objective, Solution, arrays
+from mfsolver.model import Fleet, Instance, Objective, Solution, arrays
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.tolerance import SEARCH
 from mfsolver.reductions import Tasks
 from mfsolver.run import Stop
+from mfsolver.search.merging import merged_routes
 
-# A route's figures, kept at both its ends. The last four are that end's own legs.
-_JOBS, _LOAD, _LENGTH, _DURATION, _EARLIEST, _LATEST, _OUT, _HOME, _OUT_TIME, _HOME_TIME = range(10)
-_CANDIDATES = 2_000_000  # In one round.
-_MAX_ROUNDS = 8
+_CHOICES = 32  # Rows of the fleet that are tried for one job in one round.
+_ROUNDS_PER_JOB, _SPARE_ROUNDS = 4, 200_000  # How often jobs may be dealt out, in all.
 
 
 def savings_routes(instance: Instance, stop: Stop) -> Solution:
-    """Each job goes to the largest, then nearest, vehicles that are left and can serve it."""
-    fleet, tasks = instance.fleet, Tasks.of(instance)
-    left, free = np.arange(instance.num_jobs), fleet.count.copy()
+    """Each job goes to the largest, then nearest, vehicles that are left and can serve it.
+
+    The jobs of the routes that a kind of vehicle has no room for are dealt out again.
+    """
+    fleet, tasks = instance.fleet, Tasks.of(instance, SEARCH)
+    kind_of_row = _first_equal_row(fleet)
+    counts = np.bincount(kind_of_row, fleet.count, fleet.num_types)
+    left, free = np.arange(instance.num_jobs), counts.copy()
+    budget = _ROUNDS_PER_JOB * len(left) + _SPARE_ROUNDS
     routes: list[Ints] = []
-    rows: list[int] = []
+    kinds: list[int] = []
     while len(left):
-        is_last = not free.any() or stop()
-        row_of = _best_rows(instance, tasks.take(left), left, fleet.count if is_last else free)
-        if (row_of < 0).all():
-            row_of = _best_rows(instance, tasks.take(left), left, fleet.count)
-            is_last = True
-        surplus = [] if is_last else [left[row_of < 0]]
-        row_of[row_of < 0] = fleet.count.argmax() if is_last else -1
-        for row in map(int, np.unique(row_of[row_of >= 0])):
-            jobs = left[row_of == row]
-            built = _merged(instance, tasks, jobs, row, free[row], stop)
+        budget -= len(left)
+        is_last = not free.any() or budget < 0 or stop()
+        row_of = _best_rows(instance, tasks, left, counts if is_last else free)
+        if (row_of < 0).all() and not is_last:
+            row_of, is_last = _best_rows(instance, tasks, left, counts), True
+        if is_last:
+            row_of[row_of < 0] = counts.argmax()
+        surplus = [left[row_of < 0]]
+        for turn, (row, jobs) in enumerate(_by_row(left, row_of)):
+            if turn >= _CHOICES and stop():
+                built = list(jobs[:, None])
+            else:
+                built = merged_routes(instance, tasks, jobs, row, free[row], stop)
             if instance.objective is Objective.MAKESPAN:
                 built = _shared_out(built, int(min(free[row], len(jobs))))
             built.sort(key=len, reverse=True)
             kept = len(built) if is_last else int(min(free[row], len(built)))
-            routes, rows = routes + built[:kept], rows + [row] * kept
-            surplus, free[row] = surplus + built[kept:], max(free[row] - kept, 0)
-        left = np.sort(np.concatenate([left[:0], *surplus]))
+            routes += built[:kept]
+            kinds += [row] * kept
+            surplus += built[kept:]
+            free[row] = max(free[row] - kept, 0)
+        left = np.sort(np.concatenate(surplus))
     offsets = arrays.offsets_of(list(map(len, routes)))
+    rows = _own_rows(fleet, kind_of_row, np.array(kinds))
     return Solution.from_jobs(instance, np.concatenate(routes), offsets, rows)
+
+
+def _first_equal_row(fleet: Fleet) -> Ints:
+    """For each row, the first that differs from it in no more than its name and its count."""
+    names = [field.name for field in fields(fleet) if field.name not in ("count", "ids")]
+    table = np.column_stack([getattr(fleet, name) for name in names])
+    _, firsts, inverse = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    return firsts[inverse.ravel()]
+
+
+def _own_rows(fleet: Fleet, kind_of_row: Ints, kinds: Ints) -> Ints:
+    """Spreads each kind's routes over its rows. Those that are too many go to its last row."""
+    by_kind = np.argsort(kind_of_row, kind="stable")
+    sorted_kinds = kind_of_row[by_kind]
+    vehicles_before = arrays.offsets_of(np.minimum(fleet.count, len(kinds))[by_kind].astype(int))
+    order = np.argsort(kinds, kind="stable")
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
+    vehicle = vehicles_before[np.searchsorted(sorted_kinds, kinds)] + rank
+    last = np.searchsorted(sorted_kinds, kinds, "right") - 1
+    return by_kind[np.minimum(np.searchsorted(vehicles_before, vehicle, "right") - 1, last)]
+
+
+def _by_row(jobs: Ints, row_of: Ints) -> list[tuple[int, Ints]]:
+    order = np.argsort(row_of, kind="stable")
+    rows, firsts = np.unique(row_of[order], return_index=True)
+    groups = zip(rows.tolist(), np.split(jobs[order], firsts[1:]), strict=True)
+    return [(row, mine) for row, mine in groups if row >= 0]
 
 
 def _shared_out(routes: list[Ints], count: int) -> list[Ints]:
@@ -59,151 +96,28 @@ def _shared_out(routes: list[Ints], count: int) -> list[Ints]:
 
 
 def _best_rows(instance: Instance, tasks: Tasks, jobs: Ints, counts: Floats) -> Ints:
-    fleet, loads = instance.fleet, instance.jobs.load[jobs]
-    best, reach = np.full(len(jobs), -1), np.full(len(jobs), np.inf)
-    for row in sorted(np.flatnonzero(counts > 0), key=lambda row: -fleet.capacity[row]):
-        away = instance.metric.pairs(fleet.start[row], tasks.first)
-        away[(best >= 0) & (fleet.capacity[best] > fleet.capacity[row])] = np.inf
-        for pair in overruns(instance, tasks, loads, row).values():
-            away[exceeds(*pair)] = np.inf
-        best[away < reach], reach = row, np.minimum(away, reach)
+    """For each job, the largest and then nearest of its choices that can serve it, or -1."""
+    fleet, loads, tasks = instance.fleet, instance.jobs.load[jobs], tasks.take(jobs)
+    best = np.full(len(jobs), -1)
+    room, reach = np.full(len(jobs), -np.inf), np.full(len(jobs), np.inf)
+    for rows in _choices(instance, jobs, np.flatnonzero(counts > 0)):
+        capacity, away = fleet.capacity[rows], instance.metric.pairs(fleet.start[rows], tasks.first)
+        is_better = (capacity > room) | ((capacity == room) & (away < reach))
+        is_better &= can_serve(instance, tasks, loads, rows)
+        best = np.where(is_better, rows, best)
+        room, reach = np.where(is_better, capacity, room), np.where(is_better, away, reach)
     return best
 
 
-def _merged(
-    instance: Instance, tasks: Tasks, jobs: Ints, row: int, count: float, stop: Stop
-) -> list[Ints]:
-    fleet, metric, present = instance.fleet, instance.metric, features(instance)
-    tasks, space = tasks.take(jobs), Space.of(instance)
-    end = tasks.last if fleet.end[row] == OPEN else fleet.end[row]
-    legs = ((fleet.start[row], tasks.first), (tasks.last, end))
-    loads = instance.jobs.load[jobs] * (Feature.DELIVERIES in present)
-    columns = [np.ones(len(jobs)), loads, *tasks[2:], *(metric.pairs(*leg) for leg in legs)]
-    table = np.column_stack([*columns, *(instance.travel_times(*leg) for leg in legs)])
-    names = ("max_jobs", "capacity", "max_distance", "max_duration", "earliest", "latest")
-    limits = tuple(float(getattr(fleet, name)[row]) for name in names)
-    can_turn = (
-        Feature.DELIVERIES in present
-        and isinstance(metric, Coordinates)
-        and fleet.end[row] == fleet.start[row]
-        and not np.isfinite([tasks.earliest, tasks.latest]).any()
-    )
-    links, other_end = np.full((len(jobs), 2), -1), np.arange(len(jobs))
-    wanted = min(count, len(jobs)) if instance.objective is Objective.DISTANCE else 1
-    num_routes = len(jobs)
-    for _ in range(_MAX_ROUNDS):
-        is_free = (links < 0).any(axis=1, keepdims=True) | (links < 0) if can_turn else links < 0
-        heads, tails = np.flatnonzero(is_free[:, 0]), np.flatnonzero(is_free[:, 1])
-        tail, head = _candidates(space, space.dropoffs[jobs[tails]], space.pickups[jobs[heads]])
-        tail, head = tails[tail], heads[head]
-        if can_turn:
-            tail, head = tail[tail != head], head[tail != head]
-        ends = tasks.last[tail], tasks.first[head]
-        length, time = metric.pairs(*ends), instance.travel_times(*ends)
-        saving = table[tail, _HOME] + table[head, _OUT] - length + fleet.fixed_cost[row]
-        wait = table[head, _EARLIEST] - table[tail, _LATEST] - table[tail, _DURATION] - time
-        order = np.argsort(np.maximum(wait, 0) * instance.speed - saving, kind="stable")
-        arcs = (tail[order], head[order], length[order], time[order], saving[order] >= 0)
-        merges = _merge(*arcs, limits, can_turn, int(num_routes - wanted), table, links, other_end)
-        num_routes -= merges
-        if merges <= num_routes // 200 or stop():
-            break
-    order, starts = _walk(links, can_turn)
-    return np.split(jobs[order], np.flatnonzero(starts)[1:])
-
-
-def _candidates(space: Space, tails: Ints, heads: Ints) -> tuple[Ints, Ints]:
-    """Each tail with its nearest heads, and, for places that coincide, with its peers by rank."""
-    order = np.argsort(heads, kind="stable")
-    tolls, count = np.zeros(len(heads)), min(max(_CANDIDATES // len(tails), 6), 100, len(heads))
-    found, values = np.empty((len(tails), count), np.int64), np.empty((len(tails), count))
-    tree = build_tree(space.geometry[0], heads[order], tolls)
-    search(space.geometry, tree, heads[order], tolls, tails, False, found, values)
-    by_place = np.argsort(tails, kind="stable")
-    rank = np.empty_like(by_place)
-    rank[by_place] = np.arange(len(tails)) - np.searchsorted(tails[by_place], tails[by_place])
-    found = np.column_stack([found, (found[:, 0] + rank + 1) % len(heads)])
-    return np.repeat(np.arange(len(tails)), count + 1), order[found.ravel()]
-
-
-@helper
-def _joined(table: Floats, tail: int, head: int, length: float, time: float) -> tuple:
-    """The figures of one route followed by another."""
-    first, second = table[tail], table[head]
-    span = follow(
-        (first[_DURATION], first[_EARLIEST], first[_LATEST]),
-        time,
-        (second[_DURATION], second[_EARLIEST], second[_LATEST]),
-    )
-    jobs, load = first[_JOBS] + second[_JOBS], first[_LOAD] + second[_LOAD]
-    return jobs, load, first[_LENGTH] + length + second[_LENGTH], span[0], span[1], span[2]
-
-
-@kernel(
-    *[reads(types.i8)] * 2,
-    *[reads(types.f8)] * 2,
-    reads(types.b1),
-    types.UniTuple(types.f8, 6),
-    types.b1,
-    types.i8,
-    writes(types.f8, 2),
-    writes(types.i8, 2),
-    writes(types.i8),
-)
-def _merge(
-    tails: Ints,
-    heads: Ints,
-    lengths: Floats,
-    times: Floats,
-    pays: np.ndarray,
-    limits: tuple,
-    can_turn: bool,
-    needed: int,
-    table: Floats,
-    links: Ints,
-    other_end: Ints,
-) -> int:
-    """Joins routes along the arcs in order. The first ``needed`` joins need not pay."""
-    max_jobs, capacity, max_distance, max_duration, shift_start, shift_end = limits
-    merges = 0
-    for arc in range(len(tails)):
-        tail, head = tails[arc], heads[arc]
-        out = 0 if can_turn and links[tail, 1] >= 0 else 1
-        into = 1 if can_turn and links[head, 0] >= 0 else 0
-        if links[tail, out] >= 0 or links[head, into] >= 0 or other_end[tail] == head:
-            continue
-        if tail == head or not (pays[arc] or merges < needed):
-            continue
-        first, last = other_end[tail], other_end[head]
-        route = _joined(table, tail, head, lengths[arc], times[arc])
-        begin = max(route[_EARLIEST], shift_start + table[first, _OUT_TIME])
-        to_end = route[_DURATION] + table[last, _HOME_TIME]
-        if (
-            route[_JOBS] <= max_jobs
-            and route[_LOAD] <= capacity
-            and table[first, _OUT] + route[_LENGTH] + table[last, _HOME] <= max_distance
-            and table[first, _OUT_TIME] + to_end <= max_duration
-            and begin <= route[_LATEST]
-            and begin + to_end <= shift_end
-        ):
-            links[tail, out], links[head, into] = head, tail
-            other_end[first], other_end[last] = last, first
-            for column in range(len(route)):
-                table[first, column] = table[last, column] = route[column]
-            merges += 1
-    return merges
-
-
-@kernel(reads(types.i8, 2), types.b1)
-def _walk(links: Ints, can_turn: bool) -> tuple[Ints, np.ndarray]:
-    """The jobs route by route, and whether each position begins one."""
-    order, starts = np.empty(len(links), np.int64), np.zeros(len(links), np.bool_)
-    seen, position = np.zeros(len(links), np.bool_), 0
-    for first in range(len(links)):
-        if seen[first] or not (links[first, 0] < 0 or (can_turn and links[first, 1] < 0)):
-            continue
-        starts[position], before, job = True, -1, first
-        while job >= 0:
-            order[position], seen[job], position = job, True, position + 1
-            before, job = job, links[job, 0] + links[job, 1] - before
-    return order, starts
+def _choices(instance: Instance, jobs: Ints, rows: Ints) -> Ints:
+    """(choices, jobs or 1): all of a few ``rows``, or else the nearest and some at random."""
+    if len(rows) <= _CHOICES:
+        return rows[:, None]
+    space, half = Space.of(instance), _CHOICES // 2
+    rows, tolls = rows[np.argsort(space.starts[rows], kind="stable")], np.zeros(len(rows))
+    nearest, lengths = np.empty((len(jobs), half), np.int64), np.empty((len(jobs), half))
+    starts = space.starts[rows]
+    tree = build_tree(space.geometry[0], starts, tolls)
+    search(space.geometry, tree, starts, tolls, space.pickups[jobs], True, nearest, lengths)
+    others = np.random.default_rng(len(rows)).integers(len(rows), size=(half, len(jobs)))
+    return rows[np.vstack([nearest.T, others])]

@@ -1,0 +1,32 @@
+"""The first plan of every backend that has none of its own."""
+
+from mfsolver.evaluation import feasible_part
+from mfsolver.features import Feature, features
+from mfsolver.reductions import Routes, has_rounded_limits
+from mfsolver.run import Run
+
+_SHARE = 0.3  # Of the time left, for each method.
+
+
+def construct(run: Run) -> None:
+    """Offers savings routes. If the fleet is too tight for them, it inserts what does not fit."""
+    from mfsolver.search.savings import savings_routes
+
+    instance, present = run.instance, features(run.instance)
+    run.begin("savings")
+    routes = savings_routes(instance, run.stop_after(_SHARE))
+    if run.offer(routes).feasible:
+        return
+    run.draft = routes
+    run.offer(kept := feasible_part(instance, routes))
+    if present & {Feature.DELIVERIES, Feature.TRAVEL_TIMES} or has_rounded_limits(instance):
+        return
+    from mfsolver.fleets.problem import Problem
+
+    run.begin("insertion")
+    problem = Problem(instance)
+    completed = problem.completed(Routes.of(instance, kept), _SHARE * run.remaining)
+    run.offer(completed.solution(instance))
+    if run.num_left_out and problem.has_windows:
+        run.begin("dispatch")
+        run.offer(problem.dispatched(seconds=_SHARE * run.remaining).solution(instance))

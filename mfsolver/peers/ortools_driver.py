@@ -1,0 +1,102 @@
+"""Spends a run on OR-Tools: here for a small instance, and in a process of its own for a large one.
+
+OR-Tools cannot be interrupted while it builds a model or a first plan, but a process can be ended.
+"""
+
+import math
+import multiprocessing
+import signal
+import time
+from collections.abc import Callable
+from typing import Any
+
+from mfsolver.errors import MfsolverError
+from mfsolver.model import Instance, Solution
+from mfsolver.peers.nodes import num_nodes
+from mfsolver.run import PROGRESS_INTERVAL, Run
+
+_OWN_PROCESS_NODES = 500  # From here on, the set-up takes about as long as starting a process.
+_SECONDS_TO_SEND = 0.05  # The worker ends this much before the deadline.
+
+
+def search(start: Solution | None, run: Run) -> None:
+    """Offers the run what OR-Tools makes of ``start``, which may lack jobs."""
+    # Python forbids a daemon, such as a Dask worker, to have children.
+    if (
+        num_nodes(run.instance) > _OWN_PROCESS_NODES
+        and not multiprocessing.current_process().daemon
+    ):
+        _search_elsewhere(start, run)
+        return
+    from mfsolver.peers.ortools_search import best_plan
+
+    if plan := best_plan(start, run, lambda read: run.show(lambda: [read()]), is_watched=True):
+        run.offer(plan)
+
+
+def _search_elsewhere(start: Solution | None, run: Run) -> None:
+    # Unlike the standard library's, loky's processes do not run the user's script again.
+    from loky.backend import get_context
+
+    context = get_context("loky")
+    ours, theirs = context.Pipe()
+    worker = context.Process(target=_work, args=(theirs,), daemon=True)
+    with ours:
+        with theirs:
+            worker.start()
+        try:
+            deadline = time.monotonic() + run.remaining - _SECONDS_TO_SEND
+            ours.send((run.instance, start, deadline, run.effort, run.allows_unserved))
+            _listen(ours, run)
+        except (EOFError, ConnectionError):
+            if not run.stopped:  # A signal to the whole group may have ended it first.
+                raise MfsolverError("OR-Tools crashed or was killed, perhaps for memory.") from None
+        finally:
+            worker.terminate()
+            worker.join()
+
+
+def _listen(pipe: Any, run: Run) -> None:
+    """Offers only the last plan that arrives, or the clock would choose among equal ones."""
+    plans: list[Solution] = []
+    try:
+        while not run.should_stop():
+            if not pipe.poll(PROGRESS_INTERVAL):
+                continue
+            message = pipe.recv()
+            if isinstance(message, Exception):
+                raise message
+            if message is None:
+                return
+            plans[:] = [message]
+            run.show(lambda: plans)
+    finally:
+        for plan in plans:
+            run.offer(plan)
+
+
+def _work(pipe: Any) -> None:
+    """Sends each better plan now and then, the best at the end, and then ``None``."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    from mfsolver.peers.ortools_search import best_plan
+
+    instance: Instance
+    instance, start, deadline, effort, allows_unserved = pipe.recv()
+    seconds = deadline - time.monotonic()
+    run = Run(instance, seconds if math.isfinite(seconds) else None, effort)
+    run.allows_unserved, next_report = allows_unserved, 0.0
+
+    def report(read: Callable[[], Solution]) -> None:
+        nonlocal next_report
+        if (before := time.monotonic()) >= next_report:
+            pipe.send(read())
+            next_report = time.monotonic() + PROGRESS_INTERVAL + 20 * (time.monotonic() - before)
+
+    try:
+        if plan := best_plan(start, run, report, is_watched=not run.is_timed):
+            pipe.send(plan)
+        pipe.send(None)
+    except ConnectionError:
+        pass  # The parent is gone.
+    except Exception as error:
+        pipe.send(error)
