@@ -1,24 +1,29 @@
-"""numba's cache on disk, made safe against edits in other files and quicker to load."""
+"""numba's cache on disk, made safe against damage and edits in other files, and quicker to load."""
 
 import contextlib
+import functools
 import hashlib
+import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
-from numba.core.caching import FunctionCache
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class KernelCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # numba looks only at the kernel's own file, and would miss a change to what it calls.
-        sources = b"".join(path.read_bytes() for path in sorted(_sources(function.__module__)))
-        self._cache_file._source_stamp = hashlib.sha256(sources).hexdigest()
+        options = _digest_of_file(str(Path(__file__).with_name("jit.py")))
+        stamp = hashlib.sha256(options + _digest_of_function(function)).hexdigest()
+        self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import all that it needs to compile, SciPy included: 0.3 s.
@@ -31,13 +36,78 @@ class KernelCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def _sources(name: str) -> set[Path]:
-    """The file of a module, and of each one from which it takes compiled functions."""
-    module = sys.modules[name]
-    used = {
-        thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-        for thing in vars(module).values()
-        if isinstance(thing, Dispatcher | ModuleType)
-    }
-    others = [other for other in used - {name} if other.startswith("mfsolver.")]
-    return {Path(str(module.__file__))}.union(*map(_sources, others))
+class _CheckedFiles(IndexDataCacheFile):
+    """numba's files, each followed by a checksum. One that does not match counts as missing.
+
+    Catching errors would not do: damaged machine code unpickles, and then crashes the process.
+    """
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if self._is_intact(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if self._is_intact(self._data_path(name)) else None
+
+    @contextlib.contextmanager
+    def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
+        content = io.BytesIO()
+        yield content
+        with super()._open_for_write(filepath) as stream:
+            stream.write(content.getvalue() + self._checksum(content.getvalue()))
+
+    def _is_intact(self, path: str) -> bool:
+        try:
+            content = Path(path).read_bytes()
+        except OSError:
+            return False
+        return content[-_CHECKSUM_BYTES:] == self._checksum(content[:-_CHECKSUM_BYTES])
+
+    def _checksum(self, content: bytes) -> bytes:
+        # The index is written first. If the code then fails to follow, the old code must not pass.
+        return hashlib.sha256(f"{self._version} {self._source_stamp}".encode() + content).digest()
+
+
+@functools.cache
+def _digest_of_function(function: Callable[..., Any]) -> bytes:
+    """Covers its file, the functions that it calls, and the constants that are compiled into it.
+
+    numba looks only at the kernel's own file.
+    """
+    names, scope = sorted(_names(function.__code__)), function.__globals__
+    used = [scope[name] for name in names if name in scope]
+    used += [cell.cell_contents for cell in function.__closure__ or ()]
+    digest = hashlib.sha256(_digest_of_file(function.__code__.co_filename))
+    for value in (*used, function.__defaults__):
+        if getattr(value, "py_func", None) is not function:  # It may call itself.
+            digest.update(_description(value, names))
+    return digest.digest()
+
+
+def _description(value: object, names: list[str]) -> bytes:
+    """The same in every process. Of our modules and classes, it covers the attributes ``names``."""
+    if isinstance(value, Dispatcher):
+        return _digest_of_function(value.py_func)
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype} {value.shape}".encode() + value.tobytes()
+    if isinstance(value, tuple):
+        return b"(%b)" % b",".join(_description(item, names) for item in value)
+    if isinstance(value, int | float | str | np.generic | np.dtype):
+        return repr(value).encode()
+    if isinstance(value, ModuleType | type):
+        module = value if isinstance(value, ModuleType) else sys.modules[value.__module__]
+        if not module.__name__.startswith("mfsolver."):
+            return value.__name__.encode()
+        attributes = tuple(vars(value)[name] for name in names if name in vars(value))
+        return _digest_of_file(str(module.__file__)) + _description(attributes, [])
+    return b""
+
+
+def _names(code: CodeType) -> set[str]:
+    """The globals and attributes that ``code`` mentions, in its comprehensions too."""
+    inner = [_names(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+@functools.cache
+def _digest_of_file(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()
