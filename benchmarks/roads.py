@@ -9,8 +9,7 @@ import mfsolver
 from benchmarks.common import SCRATCH, figure, parser_for, print_table, solve, warm_up
 from mfsolver.generators import generate_roadmap
 from mfsolver.learning.checkpoint import shipped
-from mfsolver.roadgraph.rules import greedy_plan
-from mfsolver.roadgraph.stops import Game
+from mfsolver.roadgraph.rules import Greedy
 
 FIRST_SEED = 1000  # Training draws its maps from seeds above a million.
 RULES = {"vehicles": 3, "capacity": 2, "open": True, "objective": "makespan"}
@@ -30,11 +29,13 @@ def instances(name, count, data):
 
 def randomised_greedy(instance):
     """As many rollouts as matac samples, half by each rule."""
-    game, rng, started = Game(instance), np.random.default_rng(0), time.monotonic()
-    plans = [
-        greedy_plan(game, turn % 2, lambda: False, rng if turn > 1 else None) for turn in range(257)
-    ]
-    return min(mfsolver.evaluate(instance, plan).cost for plan in plans), time.monotonic() - started
+    rng, started, costs = np.random.default_rng(0), time.monotonic(), []
+    for turn in range(257):
+        greedy = Greedy(instance, turn % 2 == 1, rng if turn > 1 else None)
+        while greedy.take_turn():
+            pass
+        costs.append(mfsolver.evaluate(instance, greedy.solution()).cost)
+    return min(costs), time.monotonic() - started
 
 
 def by(backend, **options):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import math
 import numbers
 import os
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from mfsolver.errors import InputError, unknown_name
 from mfsolver.interrupts import on_interrupt
 from mfsolver.io.files import scratch_beside
 from mfsolver.learning.checkpoint import Checkpoint, load_checkpoint
-from mfsolver.learning.devices import on_device
+from mfsolver.learning.devices import on_device, training_device
 
 
 class Recipe(NamedTuple):
@@ -48,7 +49,7 @@ for _method in ("matac", "madqn"):
     RECIPES[f"{_method}-paper"] = Recipe(
         "roadgraph.arenas:trainer",
         {"kind": f"{_method}-paper", "steps": 1500, "batch": 16, "learning_rate": 1e-3, **_MAP}
-        | {"vehicles": 3, "capacity": 2},
+        | {"vehicles": 3, "capacity": 2, "step_length": None, "map": None},
     )
 _RANGES = {
     "steps": (0, 10**9),
@@ -78,6 +79,7 @@ def train(
     weight: str | None = None,
     vehicles: int | None = None,
     capacity: int | None = None,
+    step_length: float | None = None,
     patience: int | None = None,
     device: str | None = None,
     progress: Callable[[Checkpoint, int], object] | None = None,
@@ -101,6 +103,9 @@ def train(
         For MATAC and MADQN, a GraphML map and its edges' attribute. By default, generated maps.
     vehicles, capacity
         For the paper's recipes of those two: the fleet that the policy is tied to.
+    step_length
+        For the same recipes, the weight that a vehicle drives in one step. By default 1, as in the
+        paper, or with a warning half the median edge, if that edge would take over 20 steps.
     patience
         Stop early after this many validations without a gain.
     device
@@ -121,7 +126,7 @@ def train(
         "rank_one": rank_one,
     }
     wishes |= {"roads": roads and os.fspath(roads), "weight": weight}
-    wishes |= {"vehicles": vehicles, "capacity": capacity}
+    wishes |= {"vehicles": vehicles, "capacity": capacity, "step_length": step_length}
     _check_ranges({**wishes, "patience": patience})
     start = _start(kind, output, {key: value for key, value in wishes.items() if value is not None})
 
@@ -130,11 +135,12 @@ def train(
     def on_step(checkpoint: Checkpoint, step: int) -> bool:
         return bool((progress and progress(checkpoint, step)) or interrupts)
 
+    device = training_device(device)
     with on_device(device) as where, on_interrupt(lambda: interrupts.append(True)):
         from mfsolver.learning.loop import run_training
 
         module, name = RECIPES[kind].trainer.split(":")
-        options = {key: start.settings[key] for key in RECIPES[kind].defaults if key != "steps"}
+        options = {key: start.settings.get(key) for key in RECIPES[kind].defaults if key != "steps"}
         trainer = getattr(importlib.import_module(f"mfsolver.{module}"), name)(**options)
         settings = start.settings | getattr(trainer, "settings", {})
         start = dataclasses.replace(start, device=where, settings=settings)
@@ -171,3 +177,6 @@ def _check_ranges(settings: dict[str, Any]) -> None:
     rate = settings["learning_rate"]
     if rate is not None and not (isinstance(rate, numbers.Real) and 0 < float(rate) <= 1):
         raise InputError(f"learning_rate is {rate!r}; give a number above 0, and at most 1.")
+    length = settings["step_length"]
+    if length is not None and not (isinstance(length, int | float) and 0 < length < math.inf):
+        raise InputError(f"step_length is {length!r}; give a finite number above 0.")

@@ -20,7 +20,7 @@ from mfsolver import (
 )
 from mfsolver.generators import generate_points
 from mfsolver.learning.checkpoint import shipped
-from mfsolver.learning.devices import wants_gpu
+from mfsolver.learning.devices import training_device
 from mfsolver.meanfield.cells import cluster
 from mfsolver.meanfield.clustering import kd_cells
 from mfsolver.meanfield.control import Policy
@@ -142,7 +142,7 @@ def test_more_clusters_than_points_is_reported():
         solve(generate("finite", 300), "mfvrp-g", clusters=9, refine="none")
 
 
-@pytest.mark.skipif(wants_gpu(None), reason="there is a GPU")
+@pytest.mark.skipif(training_device(None) == "gpu", reason="there is a GPU")
 def test_a_missing_gpu_is_reported():
     with pytest.raises(UnsupportedError, match="no GPU"):
         solve(uniform(30), "mfvrp-g", device="gpu")

@@ -1,6 +1,7 @@
 import itertools
 import json
 
+import jax
 import jax.numpy as jnp
 import networkx
 import numpy as np
@@ -8,12 +9,23 @@ import pandas
 import pytest
 
 import mfsolver
-from mfsolver import InputError, Instance, UnsupportedError, evaluate, read, read_roads, solve
+from mfsolver import (
+    InputError,
+    InputWarning,
+    Instance,
+    UnsupportedError,
+    evaluate,
+    read,
+    read_roads,
+    solve,
+)
 from mfsolver.generators import generate_roadmap
-from mfsolver.roadgraph import game
-from mfsolver.roadgraph.stops import DONE, WAITING
+from mfsolver.model import RoadNetwork
+from mfsolver.roadgraph import arenas, game
+from mfsolver.roadgraph.stops import DONE
 from mfsolver.testing import best_plan
 from tests.conftest import ROOT
+from tests.gpu import pretend_gpu
 
 MAP = ROOT / "instances" / "map30.graphml"
 PAPER = {"vehicles": 3, "capacity": 2, "open": True, "objective": "makespan", "pickup_service": 1}
@@ -34,6 +46,13 @@ def ring():
     ]
     graph.add_weighted_edges_from([*edges, ("d", "e", 5)], weight="length")
     return graph
+
+
+def cycle_map(folder, length):
+    graph = networkx.cycle_graph(4)
+    networkx.set_edge_attributes(graph, length, "length")
+    networkx.write_graphml(graph, folder / "map.graphml")
+    return folder / "map.graphml"
 
 
 def trips(*pairs):
@@ -119,7 +138,37 @@ def test_the_game_takes_whole_steps_and_gives_a_package_to_one_vehicle():
             )
         )
     assert story == [(0, [0.25, -0.25], 2), (0, [-0.25, -0.25], 1), (DONE, [0.25, -0.25], 2)]
-    assert WAITING != DONE
+
+
+def test_a_package_that_was_delivered_cannot_be_loaded_again():
+    roads = game.Map(jnp.array([[0, 1], [1, 0]]), jnp.zeros((2, 2)))
+    packages, state = game.Packages(jnp.array([0]), jnp.array([1])), game.start(jnp.array([0]), 1)
+    may_load = []
+    for action in (4, 2, 1, 0):  # Load it, take it to node 1, drive back, and wait.
+        may_load.append(bool(game.allowed(roads, packages, state, 1)[0, 4]))
+        state = game.step(roads, packages, state, jnp.array([action]), horizon=4)[0]
+    assert (may_load, int(state.source[0])) == ([True, False, False, False], 0)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "step_length", "steps"),
+    [([0.2, 0.3, 0.9], 1, [1, 1, 1]), ([5, 6.1, 12], 1, [5, 7, 12]), ([5, 6.1, 12], 3, [2, 3, 4])],
+)
+def test_an_edge_takes_its_weight_rounded_up(lengths, step_length, steps):
+    network = RoadNetwork(range(3), [0, 1, 2], [1, 2, 0], lengths)
+    assert np.asarray(game.Map.of(network, step_length).steps).max(axis=1).tolist() == steps
+
+
+def test_edges_too_long_for_the_papers_steps_are_reported(tmp_path):
+    options = {"vehicles": 1, "capacity": 1, "map": None}
+    path = cycle_map(tmp_path, length=300)
+    with pytest.warns(InputWarning, match="A step is 150 long"):
+        trainer = arenas.trainer("matac-paper", path, None, 2, 0.1, step_length=None, **options)
+    assert trainer.arena.map.steps.max() == 2
+    with pytest.raises(InputError, match="such as 150"):
+        arenas.trainer("matac-paper", path, None, 2, 0.1, step_length=2, **options)
+    # A checkpoint need not state its step length.
+    assert arenas.tied_step_length(read_roads(path), {"map": trainer.settings["map"]}) == 150
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -159,8 +208,37 @@ def test_single_decisions_add_up_to_the_greedy_rollout():
     assert [(d.vehicle, d.action) for d in loaded if d.job == 3] == [(1, "dropoff")]
 
 
+def test_a_reported_delay_moves_the_work_to_another_vehicle():
+    """Both vehicles and all pickups are at 0, so the times can be added up by hand."""
+    dropoffs = [(3, 0), (0, 3), (-3, 0)]
+    rules = {"vehicles": 2, "open": True, "objective": "makespan"}
+    instance = Instance.from_trips([(0, 0)] * 3, dropoffs, depots=[(0, 0)], **rules)
+    dispatcher = mfsolver.Dispatcher(instance)
+    first = dispatcher.decide()
+    dispatcher.report(first.vehicle, 100)
+    rest = list(iter(dispatcher.decide, None))
+    late = [(d.job, d.action, d.time) for d in rest if d.vehicle == first.vehicle]
+    assert late == [(first.job, "dropoff", pytest.approx(103))]
+    assert [d.time for d in rest if d.vehicle != first.vehicle] == pytest.approx([0, 3, 6, 9])
+    for vehicle, time, message in ((2, 1, "no vehicle 2"), (0, -1, "is -1"), (0, np.nan, "is nan")):
+        with pytest.raises(InputError, match=message):
+            dispatcher.report(vehicle, time)
+
+
+def test_the_dispatcher_never_sends_a_vehicle_where_no_road_leads():
+    rules = {"open": True, "objective": "makespan"}
+    instance = read(
+        trips(("a", "b"), ("c", "d")), roads=ring(), depots=["e", "a"], vehicles=2, **rules
+    )
+    assert {d.vehicle for d in iter(mfsolver.Dispatcher(instance).decide, None)} == {1}
+    stuck = read(trips(("a", "e"), ("c", "e")), roads=ring(), depots=["a"], vehicles=1, **rules)
+    with pytest.raises(UnsupportedError, match="no road"):
+        list(iter(mfsolver.Dispatcher(stuck).decide, None))
+
+
 def test_a_short_run_learns_and_its_checkpoint_is_used(tmp_path):
-    checkpoint = mfsolver.train("matac", tmp_path / "a.npz", roads=MAP, steps=50, batch=4)
+    with jax.enable_x64(True):
+        checkpoint = mfsolver.train("matac", tmp_path / "a.npz", roads=MAP, steps=50, batch=4)
     costs = [entry["cost"] for entry in checkpoint.history]
     assert min(costs) < 0.8 * costs[0]
     instance = read(MAP.with_suffix(".csv"), roads=MAP, depots=[4, 17, 22], **PAPER)
@@ -169,16 +247,18 @@ def test_a_short_run_learns_and_its_checkpoint_is_used(tmp_path):
         solve(instance, "madqn", checkpoint=tmp_path / "a.npz")
 
 
-def test_the_papers_recipe_trains_and_is_tied_to_its_map(tmp_path):
-    graph = networkx.cycle_graph(4)
-    networkx.set_edge_attributes(graph, 1, "length")
-    networkx.write_graphml(graph, path := tmp_path / "map.graphml")
-    mfsolver.train("matac", tmp_path / "a.npz", recipe="paper", roads=path, steps=2, batch=2)
-    result = solve(
-        read(trips((0, 2), (1, 3)), roads=path, depots=[0], **PAPER),
-        "matac",
-        checkpoint=tmp_path / "a.npz",
-    )
-    assert (result.feasible, result.stages[0].name) == (True, "matac-paper")
+def test_the_papers_recipe_trains_and_is_tied_to_its_map(tmp_path, monkeypatch):
+    path, policy = cycle_map(tmp_path, length=1), tmp_path / "a.npz"
+    instance = read(trips((0, 2), (1, 3), (2, 2)), roads=path, depots=[0], **PAPER)
+    with jax.enable_x64(True):
+        mfsolver.train("matac", policy, recipe="paper", roads=path, steps=2, batch=2)
+        result = solve(instance, "matac", checkpoint=policy)
+    assert (result.feasible, [stage.name for stage in result.stages]) == (True, ["matac-paper"])
+    platforms = pretend_gpu(monkeypatch)
+    assert solve(instance, "matac", checkpoint=policy, device="gpu").cost == result.cost
+    assert set(platforms) == {"gpu"}
     with pytest.raises(InputError, match="another map"):
-        solve(generate_roadmap(3).instance(), "matac", checkpoint=tmp_path / "a.npz")
+        solve(generate_roadmap(3).instance(), "matac", checkpoint=policy)
+    cycle_map(tmp_path, length=3)
+    with pytest.raises(InputError, match="has changed"):
+        mfsolver.train("matac", policy, recipe="paper", steps=3)

@@ -2,16 +2,17 @@
 
 import math
 import os
+import warnings
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mfsolver.errors import InputWarning
 from mfsolver.features import Feature
 from mfsolver.learning.checkpoint import load_checkpoint, shipped
-from mfsolver.learning.devices import wants_gpu
-from mfsolver.model import Instance, Solution, arrays
+from mfsolver.learning.devices import on_device, wants_gpu
+from mfsolver.model import Instance, arrays
 from mfsolver.roadgraph import planning
-from mfsolver.roadgraph.rules import greedy_plan
-from mfsolver.roadgraph.stops import Game
+from mfsolver.roadgraph.rules import offer_greedy
 from mfsolver.run import Run
 
 
@@ -22,9 +23,10 @@ class Matac:
     Parameters
     ----------
     checkpoint, device
-        Your own weights instead of the shipped ones, and where they run.
+        Your own weights instead of the shipped ones, and where they run: by default the CPU.
     samples
-        Sampled rollouts beside the greedy one. By default 256 at effort 1, and fewer above 20 jobs.
+        Sampled rollouts beside the greedy one. By default 256 times the effort, and above 20 jobs
+        fewer by the factor (20 / jobs)². A time limit may cut them short.
     """
 
     name: ClassVar[str] = "matac"
@@ -43,8 +45,7 @@ class Matac:
                 self.samples,
                 "the limit is a million",
             )
-        if self.device is not None:
-            wants_gpu(self.device)
+        wants_gpu(self.device)
 
     def why_not(self, instance: Instance) -> str | None:
         return planning.why_not(instance, planning.MAX_PACKAGES, planning.MAX_VEHICLES)
@@ -52,14 +53,25 @@ class Matac:
     def solve(self, instance: Instance, run: Run) -> None:
         kinds = [self.name, f"{self.name}-paper"]
         policy = load_checkpoint(self.checkpoint, kinds) if self.checkpoint else shipped(self.name)
-        run.begin(policy.kind if policy.step else f"{policy.kind}:untrained")
         usual = math.floor(256 * min(run.effort, 1000) * min(20 / instance.num_jobs, 1) ** 2)
-        offer = planning.offer_rollouts if policy.kind == self.name else planning.offer_episodes
-        offer(policy, self.device, usual if self.samples is None else int(self.samples), run)
-        if run.best is None and run.should_stop():
-            run.begin("glf")  # There was no time for one whole rollout.
-            if plan := greedy_plan(Game(instance), True, bool):
-                run.offer(plan)
+        samples = usual if self.samples is None else int(self.samples)
+        if policy.kind == self.name:
+            planning.offer_rollouts(policy, self.device, samples, run)
+        else:
+            with on_device(self.device):
+                from mfsolver.roadgraph.episodes import offer_episodes
+
+                offer_episodes(policy, samples, run)
+        if run.best is None:
+            _fall_back(policy.kind, run)
+
+
+def _fall_back(kind: str, run: Run) -> None:
+    cause = "had no time for a whole plan" if run.should_stop() else "found no plan"
+    offer_greedy(run, "glf")
+    if run.best is not None and not run.stopped:
+        message = f"The {kind} policy {cause}, so the rule glf made one."
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
 class Madqn(Matac):
@@ -78,8 +90,8 @@ class GreedyLoadFirst:
     def why_not(self, instance: Instance) -> str | None:
         return planning.why_not(instance, 3000, 3000)
 
-    def solve(self, instance: Instance, run: Run) -> Solution | None:
-        return greedy_plan(Game(instance), self.name == "glf", lambda: run.stopped)
+    def solve(self, instance: Instance, run: Run) -> None:
+        offer_greedy(run, self.name)
 
 
 class GreedyUnloadFirst(GreedyLoadFirst):

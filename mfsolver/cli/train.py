@@ -31,6 +31,7 @@ def add_to(commands: Commands) -> None:
     add("--weight", metavar="ATTRIBUTE", help="its edges' length (default: length)")
     add("--vehicles", type=int, metavar="N", help="for the paper's road recipes (default: 3)")
     add("--capacity", type=int, metavar="N", help="for the paper's road recipes (default: 2)")
+    add("--step-length", type=float, metavar="X", help="for the paper's road recipes (default: 1)")
     add("--patience", type=int, metavar="N", help="stop after N validations without a gain")
     add("--device", choices=DEVICES, help="(default: a GPU if there is one)")
     add("--plot", metavar="FILE", help="draw the training curves as .png or .svg")

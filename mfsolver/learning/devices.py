@@ -1,4 +1,8 @@
-"""Chooses where JAX computes. Nothing here imports it unless it has to."""
+"""Chooses where JAX computes. Nothing here imports it unless it has to.
+
+Planning uses a GPU only on request: importing JAX and compiling take seconds, and a plan in NumPy
+takes a fraction of one. Training needs JAX anyway, so it takes a GPU if there is one.
+"""
 
 import functools
 import os
@@ -12,25 +16,47 @@ DEVICES = ("cpu", "gpu")
 
 
 def wants_gpu(device: str | None) -> bool:
-    """Whether to use a GPU: the one that was asked for, or by default any that there is."""
+    """Whether a GPU was asked for. Raises if it was, and there is none."""
     if device not in (None, *DEVICES):
         raise unknown_name("device", device, DEVICES)
-    found = device != "cpu" and _has_plugins() and bool(_devices("gpu"))
-    if device == "gpu" and not found:
+    if device != "gpu":
+        return False
+    if not _has_plugins():
         raise UnsupportedError(
-            "JAX finds no GPU. Install mfsolver with its [cuda] extra, or use --device cpu."
+            "JAX has no GPU support here. Install mfsolver with its [cuda] extra, or use "
+            "--device cpu."
         )
-    return found
+    if not _devices("gpu"):
+        raise UnsupportedError(
+            "JAX finds no GPU. Check the driver, CUDA_VISIBLE_DEVICES and JAX_PLATFORMS, or use "
+            "--device cpu."
+        )
+    return True
+
+
+def training_device(device: str | None) -> str:
+    """The device that was asked for, or else a GPU if there is one."""
+    if device is not None:
+        return device
+    return "gpu" if _has_plugins() and _devices("gpu") else "cpu"
 
 
 @contextmanager
 def on_device(device: str | None) -> Iterator[str]:
-    """Makes ``device`` JAX's default for the block, and gives its description."""
-    chosen = _devices("gpu" if wants_gpu(device) else "cpu")[0]
+    """Makes ``device``, or else the CPU, JAX's default for the block, and gives its description."""
+    found = _devices("gpu" if wants_gpu(device) else "cpu")
+    if not found:
+        raise UnsupportedError("JAX may not use the CPU. Add cpu to JAX_PLATFORMS, or unset it.")
     import jax
 
-    # Some GPUs multiply with 10-bit mantissas by default, which is too coarse for transport.
-    with jax.default_device(chosen), jax.default_matmul_precision("float32"):
+    chosen = found[0]
+    with (
+        jax.default_device(chosen),
+        # Some GPUs multiply with 10-bit mantissas by default, which is too coarse for transport.
+        jax.default_matmul_precision("float32"),
+        # Checkpoints and random draws must not depend on the user's JAX_ENABLE_X64.
+        jax.enable_x64(False),
+    ):
         yield "cpu" if chosen.platform == "cpu" else f"gpu ({chosen.device_kind})"
 
 

@@ -2,24 +2,22 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
-
-import numpy as np
+from typing import Any, ClassVar, Literal, Protocol
 
 from mfsolver import clock
 from mfsolver.errors import InputWarning
 from mfsolver.learning.checkpoint import Checkpoint
-from mfsolver.learning.devices import on_device, wants_gpu
+from mfsolver.learning.devices import on_device, training_device, wants_gpu
 from mfsolver.meanfield.model import CellModel, FlowPlan
-from mfsolver.meanfield.policy.dynamics import Scenario, rollout
-from mfsolver.meanfield.policy.network import SHAPES, Array
+from mfsolver.meanfield.policy.dynamics import Scenario, flow_plan, rollout
+from mfsolver.meanfield.policy.network import SHAPES
 from mfsolver.run import Run
 
 IMPROVED, PAPER = "mfvrp", "mfvrp-paper"  # The kinds of checkpoint.
 _SECONDS_TO_START_TUNING = 7.0  # To import JAX and compile, which cannot be cut short.
-_TUNING_STEPS = 1000  # At effort 1.
+# At effort 1. A step of PPO draws 80,000 samples, and takes about a second on two cores.
+_TUNING_STEPS = {IMPROVED: 1000, PAPER: 100}
 
 
 @dataclass(frozen=True)
@@ -36,9 +34,20 @@ class LinearProgram:
         return solve_program(model, run.stop_after(0.12), self.gap, math.ceil(20 * run.effort**0.5))
 
 
+class _Tuner(Protocol):
+    def step(self, key: Any, progress: float) -> None:
+        """One update. ``progress`` runs from 0 to 1."""
+
+    def plan(self) -> FlowPlan:
+        """That of the best policy so far."""
+
+
 @dataclass(frozen=True)
 class Policy:
-    """Rolls a learned policy out on the limit model."""
+    """Rolls a learned policy out on the limit model.
+
+    With no ``device``, it plans on the CPU, and fine-tunes on a GPU if there is one.
+    """
 
     checkpoint: Checkpoint
     device: str | None = None
@@ -55,59 +64,63 @@ class Policy:
     def plan(self, model: CellModel, run: Run) -> FlowPlan:
         if self.is_papers:
             with on_device(self.device):
-                return self._tuner(model, is_finite=False)[1]()
+                return self._tuner(model, is_finite=False).plan()
         arguments = (self.checkpoint.fitting(SHAPES), Scenario.of(model), model.limits.max_jobs)
         if not wants_gpu(self.device):
-            return _plan_of(model, rollout(*arguments))
+            return flow_plan(model, rollout(*arguments))
         with on_device(self.device):
             from mfsolver.meanfield.policy.gradients import compiled_rollout
 
-            return _plan_of(model, compiled_rollout(*arguments))
+            return flow_plan(model, compiled_rollout(*arguments))
 
     def fine_tuned(
         self, model: CellModel, run: Run, system: Literal["limit", "finite"]
     ) -> FlowPlan | None:
         """The plan after training on this model for the run's time, if that is long enough."""
         if run.remaining < _SECONDS_TO_START_TUNING:
-            message = (
-                f"Fine-tuning takes {_SECONDS_TO_START_TUNING:g} s to start, and its share of the "
-                f"time limit leaves {run.remaining:.1f} s. The policy was used as it is."
-            )
-            warnings.warn(message, InputWarning, stacklevel=2)
+            _warn_of_no_tuning(run.remaining)
             return None
-        run.begin(f"fine-tune:{system}")
-        with on_device(self.device), run.sharing_time(0.95):
-            import jax
-
-            step, plan = self._tuner(model, system == "finite")
-            key, done, progress = jax.random.key(run.seed), 1, 0.0
+        seconds = run.remaining
+        run.begin("set-up")
+        with on_device(training_device(self.device)), run.sharing_time(0.95):
+            tuner = self._tuner(model, system == "finite")
             if run.should_stop():
+                if not run.stopped:
+                    _warn_of_no_tuning(seconds)
                 return None
-            step(key, progress)
-            started, seconds = clock.now(), run.remaining
-            while progress < 1 and not run.should_stop():
-                step(jax.random.fold_in(key, done), progress)
-                done += 1
-                by_time = (clock.now() - started) / max(seconds, 1e-9)
-                progress = by_time if run.is_timed else done / (_TUNING_STEPS * run.effort)
-            return plan()
+            run.begin(f"fine-tune:{system}")
+            _tune(tuner, run, _TUNING_STEPS[self.checkpoint.kind] * run.effort)
+            return tuner.plan()
 
-    def _tuner(
-        self, model: CellModel, is_finite: bool
-    ) -> tuple[Callable[[Any, float], None], Callable[[], FlowPlan]]:
-        """What makes one training step, and what gives the best plan so far."""
+    def _tuner(self, model: CellModel, is_finite: bool) -> _Tuner:
         if self.is_papers:
             from mfsolver.meanfield.paper.planner import PaperPlanner
 
-            planner = PaperPlanner(self.checkpoint, model, is_finite)
-            return planner.step, planner.plan
+            return PaperPlanner(self.checkpoint, model, is_finite)
         from mfsolver.meanfield.policy.gradients import FineTuner
 
-        num_jobs = int(model.counts.sum()) if is_finite else None
-        tuner = FineTuner(self.checkpoint.fitting(SHAPES), Scenario.of(model), num_jobs)
-        return tuner.step, lambda: _plan_of(model, tuner.served())
+        return FineTuner(self.checkpoint.fitting(SHAPES), model, is_finite)
 
 
-def _plan_of(model: CellModel, shares: Array) -> FlowPlan:
-    by_kind = np.asarray(shares)[:, model.origins, model.destinations].T.astype(np.float64)
-    return FlowPlan(np.maximum(by_kind, 0) * model.counts.sum())
+def _tune(tuner: _Tuner, run: Run, num_steps: float) -> None:
+    """Takes steps while another fits in the run's time, or without a limit, ``num_steps``."""
+    import jax
+
+    key = jax.random.key(run.seed)
+    tuner.step(key, 0.0)  # It compiles, so its time says nothing about the others'.
+    started, seconds = clock.now(), max(run.remaining, 1e-9)
+    done, progress, step_seconds = 1, 0.0, 0.0
+    while progress < 1 and not run.should_stop() and step_seconds < run.remaining:
+        tuner.step(jax.random.fold_in(key, done), progress)
+        elapsed = clock.now() - started
+        step_seconds = elapsed / done
+        done += 1
+        progress = elapsed / seconds if run.is_timed else done / num_steps
+
+
+def _warn_of_no_tuning(seconds: float) -> None:
+    message = (
+        f"Fine-tuning takes {_SECONDS_TO_START_TUNING:g} s or more to start, and its share of the "
+        f"time limit leaves {seconds:.1f} s. The policy was used as it is."
+    )
+    warnings.warn(message, InputWarning, stacklevel=3)

@@ -33,7 +33,9 @@ def sample_routes(space: Space, cells: Cells, plan: FlowPlan, rng: np.random.Gen
     sizes = np.zeros(moves.num_vehicles, np.int64)
     ends = (space.pickups[by_kind], space.dropoffs[by_kind], offsets_of(model.counts))
     rules = (space.depot, model.limits.max_jobs)
-    _take_nearest(space.geometry, *ends, np.array(wishes), rules, route, turn, sizes)
+    # In a fixed order, the same vehicles would win every job that several of them want.
+    queues = np.array([rng.permutation(moves.num_vehicles) for _ in wishes])
+    _take_nearest(space.geometry, *ends, np.array(wishes), queues, rules, route, turn, sizes)
     room = np.repeat(np.arange(len(sizes)), model.limits.max_jobs - sizes)
     route[route < 0] = rng.choice(room, np.count_nonzero(route < 0), replace=False)
     route_of_job = np.empty_like(route)
@@ -59,7 +61,7 @@ def _moves_for(model: CellModel, served: Floats) -> Moves:
 @kernel(
     GEOMETRY,
     *[reads(types.i8)] * 3,
-    reads(types.i8, 2),
+    *[reads(types.i8, 2)] * 2,
     types.UniTuple(types.i8, 2),
     *[writes(types.i8)] * 3,
 )
@@ -69,12 +71,16 @@ def _take_nearest(
     dropoffs: Ints,
     offsets: Ints,
     wishes: Ints,
+    queues: Ints,
     rules: tuple[int, int],
     route: Ints,
     turn: Ints,
     sizes: Ints,
 ) -> None:
-    """Gives each job, in order of kind, the vehicle that takes it and the step at which it does."""
+    """Gives each job, in order of kind, the vehicle that takes it and the step at which it does.
+
+    ``queues`` (steps, vehicles) has the order in which the vehicles choose.
+    """
     depot, max_jobs = rules
     tolls, places = np.zeros(len(pickups)), np.full(len(sizes), depot)
     trees = [
@@ -83,7 +89,8 @@ def _take_nearest(
     ]
     found, value = np.empty((1, 1), np.int64), np.empty((1, 1))
     for step in range(len(wishes)):
-        for vehicle, kind in enumerate(wishes[step]):
+        for vehicle in queues[step]:
+            kind = wishes[step, vehicle]
             if kind < 0 or sizes[vehicle] == max_jobs:
                 continue
             mine, here = slice(offsets[kind], offsets[kind + 1]), places[vehicle : vehicle + 1]

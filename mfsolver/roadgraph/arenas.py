@@ -1,6 +1,8 @@
 """What MATAC and MADQN train on: the paper's game on one map, or the game at stops on any."""
 
 import hashlib
+import warnings
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -9,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
-from mfsolver.errors import InputError
+from mfsolver.errors import InputError, InputWarning
 from mfsolver.generators import generate_roadmap
 from mfsolver.io.roads import read_roads
 from mfsolver.learning.arrays import random_weights
@@ -21,6 +23,8 @@ from mfsolver.roadgraph.learner import Episodes, Trainer
 
 _NUM_MAPS, _NUM_POINTS = 300, 24  # In the pool that the game at stops draws from.
 _NUM_PACKAGES = 10
+_SHORT_EDGE = 4  # Steps. Where the median edge takes more, episodes are longer in proportion.
+_LONG_EDGE = 20  # Where it takes more than this, a discount of 0.95 hides the next reward.
 
 
 class StopArena:
@@ -91,10 +95,13 @@ class PaperArena:
 
     window, discount = 8, 0.95
 
-    def __init__(self, network: RoadNetwork, vehicles: int, capacity: int) -> None:
-        self.map, self.num_vehicles = game.Map.of(network), vehicles
+    def __init__(
+        self, network: RoadNetwork, step_length: float, vehicles: int, capacity: int
+    ) -> None:
+        self.map, self.num_vehicles = game.Map.of(network, step_length), vehicles
         self._capacity, self._network, self._core = capacity, Network(capacity), network.core
-        self.horizon = int(20 * len(network) ** 0.5)
+        stretch = max(_median_edge(network) / step_length / _SHORT_EDGE, 1)
+        self.horizon = int(20 * len(network) ** 0.5 * stretch)
         self._warehouses, self._destinations = _sites(network)
 
     def initial_weights(self, key: jax.Array) -> Weights:
@@ -126,13 +133,17 @@ class PaperArena:
         return {"cost": (steps + 10 * left[:, -1]).mean(), "packages left": left[:, -1].mean()}
 
 
-def fingerprint(network: RoadNetwork) -> str:
-    """What a policy of the paper's recipe is tied to."""
-    return hashlib.sha256(np.asarray(game.Map.of(network).steps).tobytes()).hexdigest()[:16]
+def tied_step_length(network: RoadNetwork, settings: Mapping[str, Any]) -> float | None:
+    """The step length of a checkpoint with these settings, or ``None`` if its map is another."""
+    stated = settings.get("step_length")
+    for length in [stated] if stated else [1.0, _coarse_step_length(network)]:
+        if _fingerprint(network, length) == settings["map"]:
+            return length
+    return None
 
 
 def trainer(
-    kind: str, roads: str | None, weight: str | None, batch: int, learning_rate: float, **fleet: int
+    kind: str, roads: str | None, weight: str | None, batch: int, learning_rate: float, **paper: Any
 ) -> Trainer:
     """The trainer of a recipe in :data:`mfsolver.training.RECIPES`."""
     network = None if roads is None else read_roads(roads, weight)
@@ -140,9 +151,43 @@ def trainer(
         return Trainer(StopArena(network), kind == "matac", batch, learning_rate)
     if network is None:
         raise InputError("The paper's recipe learns one map. Give it with --roads.")
-    tied = Trainer(PaperArena(network, **fleet), kind == "matac-paper", batch, learning_rate)
-    tied.settings["map"] = fingerprint(network)
+    if paper["map"] is None:
+        step_length = _first_step_length(network, paper["step_length"])
+    elif resumed := tied_step_length(network, paper):
+        step_length = resumed
+    else:
+        raise InputError(f"{roads} has changed since this run began. Choose another output.")
+    arena = PaperArena(network, step_length, paper["vehicles"], paper["capacity"])
+    tied = Trainer(arena, kind == "matac-paper", batch, learning_rate)
+    tied.settings = {"map": _fingerprint(network, step_length), "step_length": step_length}
     return tied
+
+
+def _first_step_length(network: RoadNetwork, given: float | None) -> float:
+    """The paper's, which is 1, unless another is given or the edges are far too long for it."""
+    steps, coarse = _median_edge(network) / (given or 1.0), _coarse_step_length(network)
+    if steps <= _LONG_EDGE:
+        return float(given or 1.0)
+    fault = f"The median edge would take {steps:,.0f} steps, and the limit is {_LONG_EDGE}."
+    if given:
+        raise InputError(f"{fault} Give a longer --step-length, such as {coarse:.3g}.")
+    message = f"{fault} A step is {coarse:.6g} long instead of 1 (set --step-length)."
+    warnings.warn(message, InputWarning, stacklevel=2)
+    return coarse
+
+
+def _coarse_step_length(network: RoadNetwork) -> float:
+    return _median_edge(network) / 2 or 1.0
+
+
+def _median_edge(network: RoadNetwork) -> float:
+    return float(np.median(network.lengths)) if len(network.lengths) else 0.0
+
+
+def _fingerprint(network: RoadNetwork, step_length: float) -> str:
+    """What a policy of the paper's recipe is tied to."""
+    steps = np.asarray(game.Map.of(network, step_length).steps)
+    return hashlib.sha256(steps.tobytes()).hexdigest()[:16]
 
 
 def _sites(network: RoadNetwork) -> list[np.ndarray]:

@@ -25,17 +25,16 @@ class Map(NamedTuple):
     points: jax.Array
 
     @classmethod
-    def of(cls, network: RoadNetwork) -> "Map":
-        """Lengths of a few units are steps already. Otherwise a median edge takes two."""
+    def of(cls, network: RoadNetwork, step_length: float = 1.0) -> "Map":
+        """An edge of weight w takes ⌈w⌉ steps (section 2.1.4), in units of ``step_length``."""
         if len(network) > MAX_NODES:
             raise UnsupportedError(
                 f"The map has {len(network):,} nodes, and the paper's policy takes up to "
                 f"{MAX_NODES}. Use the improved recipe, which takes any map."
             )
-        usual = np.median(network.lengths)
         steps = np.zeros((len(network), len(network)), np.int32)
-        lengths = network.lengths / (1 if 1 <= usual <= 4 else usual / 2 or 1)
-        steps[network.tails, network.heads] = np.maximum(np.ceil(lengths), 1)
+        taken = np.ceil(network.lengths / step_length).clip(1, np.iinfo(np.int32).max)
+        steps[network.tails, network.heads] = taken
         points = network.points
         if points is None:
             points = np.random.default_rng(0).normal(size=(len(network), 2))

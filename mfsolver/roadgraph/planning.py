@@ -1,8 +1,9 @@
 """Plans with a trained policy: all at once, or one decision at a time."""
 
+import math
+import numbers
 import os
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ import numpy as np
 from mfsolver.errors import InputError, UnsupportedError
 from mfsolver.evaluation import why_infeasible
 from mfsolver.features import Feature, features
-from mfsolver.learning.checkpoint import Checkpoint, load_checkpoint, shipped
+from mfsolver.learning.arrays import Array
+from mfsolver.learning.checkpoint import Checkpoint, Weights, load_checkpoint, shipped
 from mfsolver.learning.devices import on_device, wants_gpu
-from mfsolver.model import Instance, RoadGraph
+from mfsolver.model import Instance
+from mfsolver.model.arrays import Floats
 from mfsolver.roadgraph import scorer, stops
 from mfsolver.run import Run
 
@@ -22,13 +25,15 @@ FEATURES = frozenset(Feature) - {
 }
 MAX_PACKAGES, MAX_VEHICLES = 300, 100
 _TOKENS = 8000  # Vehicles × packages × rollouts in one batch.
+_SURE_PACKAGES = 40  # A first rollout of so few is worth the milliseconds past any deadline.
+_NO_ROAD = -1e30  # Added to the score of an action that no road allows.
 
 
 def why_not(instance: Instance, max_packages: int, max_vehicles: int) -> str | None:
     """What keeps ``instance`` from being a :class:`stops.Game` of that size."""
     if Feature.MAKESPAN not in features(instance):
         return "minimises the makespan; give --objective makespan"
-    if (instance.fleet.capacity != instance.fleet.capacity[0]).any():
+    if len(np.unique(instance.fleet.capacity[instance.fleet.count > 0])) > 1:
         return "needs vehicles of one capacity; use ortools"
     size = (instance.num_jobs, stops.vehicle_counts(instance).sum())
     if size[0] > max_packages or size[1] > max_vehicles:
@@ -39,73 +44,52 @@ def why_not(instance: Instance, max_packages: int, max_vehicles: int) -> str | N
     return None
 
 
+def stage_of(checkpoint: Checkpoint) -> str:
+    """What the result's stages call this policy."""
+    return checkpoint.kind if checkpoint.step else f"{checkpoint.kind}:untrained"
+
+
 def offer_rollouts(checkpoint: Checkpoint, device: str | None, samples: int, run: Run) -> None:
     """The greedy rollout, then the best of ``samples`` with ever more noise."""
     game, weights = stops.Game(run.instance), checkpoint.fitting(scorer.SHAPES)
     count, fleet = run.instance.num_jobs, len(game.types)
-    heats = np.append(
-        0, np.geomspace(0.5, 4, samples) * (1 if checkpoint.kind == "matac" else 0.03)
-    )
-    size = max(_TOKENS // (count * (fleet + count // 8)), 1)
-    for batch in np.split(heats, range(1, len(heats), size)):
-        if run.best is not None and run.should_stop():
+    scale = 1 if checkpoint.kind == "matac" else 0.03  # Values lie closer together than logits.
+    heats = np.append(0, np.geomspace(0.5, 4, samples) * scale)
+    size = max(min(_TOKENS // (count * (fleet + count // 8)), samples), 1)
+    for index, batch in enumerate(np.split(heats, range(1, len(heats), size))):
+        is_sure = index == 0 and count <= _SURE_PACKAGES and run.best is None
+        stop = None if is_sure else run.should_stop
+        if stop is not None and stop():
             return
+        if index == 0:
+            run.begin(stage_of(checkpoint))
         noise = run.rng.gumbel(size=(2 * count + fleet - 1, len(batch), count + 1)) * batch[:, None]
-        arguments = (weights, game.problem, game.start(len(batch)), noise.astype(np.float32))
+        noise = noise.astype(np.float32)
         if wants_gpu(device):
-            with on_device(device):
-                import jax
-
-                spans, events = jax.device_get(jax.jit(scorer.rollout)(*arguments))
+            spans, events = _rollout_on_gpu(weights, game, noise, size)
         else:
             try:
-                spans, events = scorer.rollout(*arguments, partial(_is_late, run, run.best is None))
+                first = game.start(len(batch))
+                spans, events = scorer.rollout(weights, game.problem, first, noise, stop)
             except TimeoutError:
                 return
         run.offer(game.solution(*events[:, :, spans.argmin()].T))
 
 
-def _is_late(run: Run, is_first: bool) -> bool:
-    """A first rollout of a few jobs is worth the milliseconds past any deadline."""
-    return run.should_stop() and not (is_first and run.instance.num_jobs <= 40)
-
-
-def offer_episodes(checkpoint: Checkpoint, device: str | None, samples: int, run: Run) -> None:
-    """The same with a policy of the paper's recipe. An episode may end with packages left."""
-    instance, settings, game = run.instance, checkpoint.settings, stops.Game(run.instance)
-    with on_device(device):
+def _rollout_on_gpu(
+    weights: Weights, game: stops.Game, noise: Array, size: int
+) -> tuple[Array, Array]:
+    """Every batch is padded to ``size`` games, so that one compilation serves them all."""
+    wanted = noise.shape[1]
+    noise = np.pad(noise, ((0, 0), (0, size - wanted), (0, 0)))
+    with on_device("gpu"):
         import jax
 
-        from mfsolver.roadgraph import arenas, learner
-        from mfsolver.roadgraph.game import Packages, start
-
-        metric, count = instance.metric, instance.num_jobs
-        fleet = (len(game.types), int(1 / max(game.problem.loads.max(), 1e-9) + 1e-9))
-        if (
-            not isinstance(metric, RoadGraph)
-            or arenas.fingerprint(metric.network) != settings["map"]
-        ):
-            raise InputError(f"{checkpoint.path} was trained on another map: {settings['roads']}.")
-        if fleet != (trained := (settings["vehicles"], settings["capacity"])):
-            raise InputError(
-                f"{checkpoint.path} is for (vehicles, capacity) {trained}, not {fleet}."
-            )
-        arena, key = arenas.PaperArena(metric.network, *fleet), jax.random.key(run.seed)
-        shapes = jax.eval_shape(arena.initial_weights, key)
-        weights = checkpoint.fitting({name: array.shape for name, array in shapes.items()})
-        pickups, dropoffs, starts = jax.numpy.split(metric.used[game.places], [count, 2 * count])
-        one = (Packages(pickups, dropoffs), start(starts, count))
-        begin = jax.tree.map(lambda x: np.repeat(np.asarray(x)[None], samples + 1, axis=0), one)
-        heat = np.append(0, np.full(samples, 1 if checkpoint.kind == "matac-paper" else 0.02))
-        episodes = jax.jit(learner.play, static_argnums=0)(
-            arena, weights, begin, key, heat[:, None, None]
-        )
-    for holders in np.asarray(episodes.states.holder):
-        if (holders[-1] == stops.DONE).all():
-            when, packages = np.nonzero(holders[1:] != holders[:-1])
-            vehicles = np.maximum(holders[when, packages], holders[when + 1, packages])
-            if (vehicles >= 0).all():
-                run.offer(game.solution(vehicles, packages))
+        # In float32, five loads of 0.2 would not fit in 1. The network itself stays in float32.
+        with jax.enable_x64(True):
+            played = jax.jit(scorer.rollout)(weights, game.problem, game.start(size), noise)
+            spans, events = jax.device_get(played)
+    return spans[:wanted], events[:, :, :wanted]
 
 
 class Decision(NamedTuple):
@@ -152,7 +136,13 @@ class Dispatcher:
         game, jobs = self._game, self._game.instance.jobs
         while not stops.is_over(self._state)[0]:
             vehicle = int(stops.mover(self._state)[0])
-            action = scorer.choose(self._weights, game.problem, self._state)
+            bars = np.where(np.isinf(self._times_of_actions(vehicle)), _NO_ROAD, 0)
+            action = scorer.choose(self._weights, game.problem, self._state, bars)
+            if bars[action[0]]:
+                raise UnsupportedError(
+                    f"Vehicle {vehicle} has no road to the jobs that are left, and the dispatcher "
+                    "does not plan around dead ends. Use solve."
+                )
             self._state = state = stops.step(game.problem, self._state, action)
             if action[0] < len(jobs):
                 point = state.at[:, vehicle]
@@ -167,7 +157,17 @@ class Dispatcher:
 
     def report(self, vehicle: int, time: float) -> None:
         """Says when ``vehicle`` really is, or will be, done with its last stop."""
+        if not isinstance(time, numbers.Real) or not 0 <= time < math.inf:
+            raise InputError(f"time is {time!r}; give the time since the start, as in a Decision.")
         self._state.ready[0, self._checked(vehicle)] = time / self._game.unit
+
+    def _times_of_actions(self, vehicle: int) -> Floats:
+        """(packages + 1,) to finish each package and then the route, and 0 to retire."""
+        game, count = self._game, self._game.instance.num_jobs
+        dropoffs = count + np.arange(count)
+        points = np.where(self._state.holder[0] == stops.WAITING, dropoffs - count, dropoffs)
+        times = game.times(self._state.at[0, vehicle], points) + game.times(points, dropoffs)
+        return np.append(times + game.times_home(vehicle, dropoffs), 0)
 
     def _checked(self, vehicle: int) -> int:
         if vehicle not in range(len(self._game.types)):

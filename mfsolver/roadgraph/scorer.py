@@ -68,7 +68,7 @@ def scores(weights: Weights, problem: Problem, state: State) -> Array:
 
 
 def rollout(
-    weights: Weights, problem: Problem, state: State, noise: Array, stop: Stop = bool
+    weights: Weights, problem: Problem, state: State, noise: Array, stop: Stop | None = None
 ) -> tuple[Array, Array]:
     """Plays the best scores plus (steps, batch, packages + 1) ``noise``.
 
@@ -78,7 +78,7 @@ def rollout(
     xp = noise.__array_namespace__()
 
     def play(state: State, noise: Array) -> tuple[State, Array]:
-        if stop():
+        if stop is not None and stop():
             raise TimeoutError
         action = choose(weights, problem, state, noise)
         return stops.step(problem, state, action), xp.stack([stops.mover(state), action])
@@ -121,7 +121,7 @@ def _observe(problem: Problem, state: State) -> tuple[Array, Array, Array, Array
     finish = busy[..., None] + to_next + loaded[:, None] * ~holds
     on_board, cargo = (holds * loads[:, None]).sum(-1), holds.sum(-1)
     errand = (holds * reach[..., drop]).sum(-1) / xp.maximum(cargo, 1)
-    fits = holds | (on_board[..., None] + loads[:, None] <= 1)
+    fits = holds | stops.has_room(problem, holds)
     # The mean way from and to the drop-offs of what a vehicle holds.
     share = (holds / xp.maximum(cargo, 1)[..., None]).astype("float32")
     ways = (times[:, pick, drop].mT, times[:, drop, drop].mT, chaining)

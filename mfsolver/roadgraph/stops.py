@@ -5,15 +5,18 @@ A choice claims the package at once, so two vehicles never go for the same one. 
 outcome of some such choices. All arrays have the batch first, and may be NumPy's or JAX's.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from mfsolver.learning.arrays import Array
 from mfsolver.model import OPEN, Instance, Solution
-from mfsolver.model.arrays import Ints, offsets_of
+from mfsolver.model.arrays import Floats, Ints, offsets_of
 
 WAITING, DONE = -1, -2  # Otherwise a package's holder is a vehicle.
+_FORBIDDING = 1000  # A leg of so many usual ones stands for "no way".
+_LONGEST = 1e12  # In typical legs. Beyond it, the network's float32 could overflow.
 
 
 class Problem(NamedTuple):
@@ -26,7 +29,7 @@ class Problem(NamedTuple):
     home
         (batch, vehicles, points) to end the route from there.
     loads
-        (batch, packages) as shares of the capacity.
+        (batch, packages) as shares of the largest load that keeps the capacity.
     """
 
     times: Array
@@ -45,22 +48,49 @@ class State(NamedTuple):
 
 
 class Game:
-    """An instance as a :class:`Problem` with a batch of one. ``unit`` is its typical leg."""
+    """An instance in the game's terms. Its points are those of a :class:`Problem`."""
 
     def __init__(self, instance: Instance) -> None:
-        jobs, fleet, count = instance.jobs, instance.fleet, instance.num_jobs
+        jobs, fleet = instance.jobs, instance.fleet
         self.instance = instance
         self.types = np.repeat(np.arange(fleet.num_types), vehicle_counts(instance))
         self.places = np.append(jobs.places.T, fleet.start[self.types])
-        service = np.append(jobs.service.T, np.zeros(len(self.types)))
-        times = instance.metric.block(self.places, self.places) / instance.speed + service
-        ends = fleet.end[self.types]
-        home = instance.metric.block(self.places, np.maximum(ends, 0)).T / instance.speed
-        home[ends == OPEN], home[:, 2 * count :] = 0, 0
-        self.unit = float(times[count : 2 * count, :count].mean()) or 1.0
-        loads = jobs.load / max(fleet.capacity.min(), 1e-30)
-        scaled = [(field[None] / self.unit).astype(np.float32) for field in (times, home)]
-        self.problem = Problem(scaled[0], scaled[1], loads[None])
+        self._service = np.append(jobs.service.T, np.zeros(len(self.types)))
+        room = fleet.capacity[self.types].min() * (1 + 1e-10)
+        # An empty vehicle can always take a package, so every game comes to an end.
+        self.loads = np.minimum(jobs.load, room) / (room or 1.0)
+
+    def times(self, origins: Array, points: Array) -> Floats:
+        """To drive to ``points`` and serve them, or infinity with no road. The two broadcast."""
+        places = self.places
+        return self.instance.travel_times(places[origins], places[points]) + self._service[points]
+
+    def times_home(self, vehicles: Array, points: Array) -> Floats:
+        """To end the vehicles' routes from ``points``. One that never left has no way to go."""
+        ends = self.instance.fleet.end[self.types[vehicles]]
+        times = self.instance.travel_times(self.places[points], np.maximum(ends, 0))
+        return np.where((ends == OPEN) | (points >= 2 * self.instance.num_jobs), 0, times)
+
+    @cached_property
+    def unit(self) -> float:
+        """The mean time from a drop-off to a pickup, without the legs that no plan should use."""
+        count, points = self.instance.num_jobs, np.arange(len(self.places))
+        times = self.times(points[:, None], points)
+        real = times[(times > 0) & np.isfinite(times)]
+        usual = np.quantile(real, 0.5, method="lower") if len(real) else 1.0
+        links = times[count : 2 * count, :count]
+        links = links[links < _FORBIDDING * usual]
+        return float(links.mean() if links.any() else usual)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """With a batch of one, in times of :attr:`unit`."""
+        points, vehicles = np.arange(len(self.places)), np.arange(len(self.types))
+        tables = [self.times(points[:, None], points), self.times_home(vehicles[:, None], points)]
+        tables = [table[None] / self.unit for table in tables]
+        no_road = _FORBIDDING * max(t.max(where=np.isfinite(t), initial=1) for t in tables)
+        times, home = (np.minimum(t, min(no_road, _LONGEST)).astype(np.float32) for t in tables)
+        return Problem(times, home, self.loads[None])
 
     def start(self, batch: int = 1) -> State:
         shape, count = (batch, len(self.types)), self.instance.num_jobs
@@ -99,13 +129,18 @@ def span(problem: Problem, state: State) -> Array:
     return (state.ready + xp.take_along_axis(problem.home, state.at[..., None], 2)[..., 0]).max(1)
 
 
+def has_room(problem: Problem, holds: Array) -> Array:
+    """(batch, vehicles, packages) whether each package fits beside what each vehicle ``holds``."""
+    loads = problem.loads[:, None]
+    return (holds * loads).sum(axis=2, keepdims=True) + loads <= 1
+
+
 def allowed(problem: Problem, state: State) -> Array:
     """(batch, packages + 1) the mover's actions. The last is to retire."""
     xp = state.at.__array_namespace__()
     own = state.holder == mover(state)[:, None]
-    room = 1 + 1e-12 - (own * problem.loads).sum(axis=1, keepdims=True)
     may_retire = ~own.any(axis=1) & ((state.active.sum(axis=1) > 1) | is_over(state))
-    fetchable = (state.holder == WAITING) & (problem.loads <= room)
+    fetchable = (state.holder == WAITING) & has_room(problem, own[:, None])[:, 0]
     return xp.concatenate([own | fetchable, may_retire[:, None]], axis=1)
 
 

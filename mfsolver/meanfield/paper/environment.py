@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-RATIO, HORIZON = 5.0, 15  # R and C.
+RATIO, HORIZON = 5.0, 15  # R and C in pretraining.
 DELIVERY_REWARD, MISS_COST, COMPLETION_BONUS = 50.0, 30.0, 5.0
 
 
@@ -51,27 +51,27 @@ def random_start(key: jax.Array, num_clusters: int) -> State:
     return reset(jnp.linalg.norm(points[:, None] - points, axis=-1), demand / demand.sum())
 
 
-def step(state: State, moves: jax.Array) -> tuple[State, jax.Array]:
+def step(state: State, moves: jax.Array, horizon: int = HORIZON) -> tuple[State, jax.Array]:
     """The next state of the limit model, and the reward."""
-    return _advance(state, state.vehicles[:, None] * moves, resolution=0.0)
+    return _advance(state, state.vehicles[:, None] * moves, horizon, resolution=0.0)
 
 
 def finite_step(
-    state: State, moves: jax.Array, key: jax.Array, num_vehicles: int | jax.Array
+    state: State, moves: jax.Array, key: jax.Array, num_vehicles: int | jax.Array, horizon: int
 ) -> tuple[State, jax.Array]:
     """Each of the vehicles draws its own move. They are alike, so only the counts are kept."""
     present = jnp.round(state.vehicles * num_vehicles)
     flows = jax.random.multinomial(key, present, moves) / num_vehicles
-    return _advance(state, flows, resolution=0.01 / (num_vehicles * state.ratio))
+    return _advance(state, flows, horizon, resolution=0.01 / (num_vehicles * state.ratio))
 
 
 def _advance(
-    state: State, flows: jax.Array, resolution: float | jax.Array
+    state: State, flows: jax.Array, horizon: int, resolution: float | jax.Array
 ) -> tuple[State, jax.Array]:
     waiting = state.waiting - flows / state.ratio
     waiting = jnp.where(waiting > resolution, waiting, 0)
     vehicles, left = flows.sum(axis=0), waiting.sum()
-    is_over = (left == 0) | (state.epoch + 1 >= HORIZON)
+    is_over = (left == 0) | (state.epoch + 1 >= horizon)
     driven = (flows * state.distances).sum() + is_over * (vehicles @ state.distances[:, -1])
     reward = DELIVERY_REWARD * (state.waiting.sum() - left) - driven
     reward += COMPLETION_BONUS * (left == 0) - MISS_COST * left * is_over

@@ -14,7 +14,7 @@ from mfsolver.meanfield.paper.ppo import Agent
 from mfsolver.meanfield.policy.dynamics import Scenario
 from mfsolver.model.arrays import Floats
 
-_MINIBATCH, _LEARNING_RATE = 1000, 1e-4  # The paper's 10,000 and 3e-5 need minutes on a GPU.
+_MINIBATCH, _LEARNING_RATE = 10_000, 3e-5  # Section 4.1 of the paper.
 
 
 class PaperPlanner:
@@ -25,7 +25,8 @@ class PaperPlanner:
                 f"{checkpoint.path} was trained for {size} clusters, not {model.num_cells}. "
                 "Leave --clusters out, or use the shipped policy, which takes any number."
             )
-        self._model, self._agent = model, Agent(size, bool(checkpoint.settings["rank_one"]))
+        self._model, limits = model, model.limits
+        self._agent = Agent(size, bool(checkpoint.settings["rank_one"]), limits.max_jobs)
         blank = jax.eval_shape(self._agent.initial_weights, jax.random.key(0))
         weights = checkpoint.fitting({name: array.shape for name, array in blank.items()})
 
@@ -33,7 +34,6 @@ class PaperPlanner:
         scenario, total = Scenario.of(model), int(model.counts.sum())
         self._nodes = np.minimum(np.arange(size + 1), model.num_cells)
         distances = scenario.distances[np.ix_(self._nodes, self._nodes)]
-        limits = model.limits
         wanted = max(math.ceil(total / environment.RATIO), limits.min_routes)
         self._fleet = min(wanted, limits.max_routes)
         self._start = environment.reset(
@@ -43,24 +43,33 @@ class PaperPlanner:
         )
         self._num_vehicles = self._fleet if is_finite else None
         self._learner = Learner.of(weights)
-        self._best = self._play()
+        self._least, self._best = self._play()
 
     def step(self, key: jax.Array, progress: float) -> None:
         rate = _LEARNING_RATE * (1 - progress)
         self._learner = self._agent.update(
             self._learner, key, rate, _MINIBATCH, self._start, self._num_vehicles
         )
-        self._best = min(self._best, self._play(), key=lambda played: played[0])
+        distance, moves = self._play()
+        if distance < self._least:
+            self._least, self._best = distance, moves
 
     def plan(self) -> FlowPlan:
-        chances = self._best[1]
-        merge = np.eye(self._model.num_cells + 1)[self._nodes]
-        moves = Moves(chances[:, : len(merge.T)] @ merge, np.ones(len(chances), bool), self._fleet)
-        return FlowPlan(_by_jobs_done(self._model, moves), moves=moves)
+        return FlowPlan(_by_jobs_done(self._model, self._best), moves=self._best)
 
-    def _play(self) -> tuple[float, Floats]:
+    def _play(self) -> tuple[float, Moves]:
+        """The distance per vehicle on the limit model, and the moves between the model's cells."""
         last, steps = self._agent.episode(self._learner.parameters, self._start, jax.random.key(0))
-        return float(environment.total_distance(last)), np.asarray(steps.moves)[steps.is_live]
+        vehicles, moves, is_live = jax.device_get(
+            (steps.state.vehicles, steps.moves, steps.is_live)
+        )
+        # The depot and its copies share one row, in which each counts by the vehicles that it has.
+        flows = (vehicles.astype(np.float64) + 1e-12)[is_live, :, None] * moves[is_live]
+        merge = np.eye(self._model.num_cells + 1)[self._nodes]
+        flows = merge.T @ flows @ merge
+        chances = flows / flows.sum(axis=2, keepdims=True)
+        distance = float(environment.total_distance(last))
+        return distance, Moves(chances, np.ones(len(chances), bool), self._fleet)
 
 
 def _by_jobs_done(model: CellModel, moves: Moves) -> Floats:

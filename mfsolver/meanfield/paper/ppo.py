@@ -51,17 +51,21 @@ class Steps(NamedTuple):
 
 @dataclass(frozen=True)
 class Agent:
-    """A policy's shape. With ``rank_one``, all rows of T are the same (appendix C.1)."""
+    """A policy's shape, and the most epochs in its episodes: C in the paper.
+
+    With ``rank_one``, all rows of T are the same (appendix C.1).
+    """
 
     num_clusters: int
     rank_one: bool = False
+    horizon: int = HORIZON
 
     @property
     def network(self) -> ActorCritic:
         return ActorCritic((1 if self.rank_one else self.num_clusters + 1, self.num_clusters + 1))
 
     def initial_weights(self, key: jax.Array) -> Weights:
-        observation = _observe(environment.random_start(key, self.num_clusters))
+        observation = _observe(environment.random_start(key, self.num_clusters), self.horizon)
         return flatten_dict(self.network.init(key, observation), sep="/")
 
     def apply(self, weights: Weights, observation: jax.Array) -> Any:
@@ -80,7 +84,7 @@ class Agent:
 
         def act(state: State, key: jax.Array) -> tuple[State, Steps]:
             for_action, for_vehicles = jax.random.split(key)
-            observation = _observe(state)
+            observation = _observe(state, self.horizon)
             mean, log_spread, value = self.apply(weights, observation)
             action = mean + explore * jnp.exp(log_spread) * jax.random.normal(
                 for_action, mean.shape
@@ -88,15 +92,17 @@ class Agent:
             rows = jax.nn.softmax(action.reshape(self.network.action_shape))
             moves = jnp.broadcast_to(rows, state.distances.shape)
             if num_vehicles is None:
-                after, reward = environment.step(state, moves)
+                after, reward = environment.step(state, moves, self.horizon)
             else:
-                after, reward = environment.finite_step(state, moves, for_vehicles, num_vehicles)
+                after, reward = environment.finite_step(
+                    state, moves, for_vehicles, num_vehicles, self.horizon
+                )
             density = _log_density(action, mean, log_spread)
             return after, Steps(
                 state, observation, action, moves, density, value, reward, ~state.is_over
             )
 
-        return jax.lax.scan(act, start, jax.random.split(key, HORIZON))
+        return jax.lax.scan(act, start, jax.random.split(key, self.horizon))
 
     @partial(jax.jit, static_argnames=("self", "minibatch"))
     def update(
@@ -120,7 +126,7 @@ class Agent:
             return learner.descend(jax.grad(self._loss)(learner.parameters, *part), rate), None
 
         # Episodes are independent, so groups of them serve as minibatches with no shuffling.
-        keys = jax.random.split(key, (STEPS_PER_BATCH, max(minibatch // HORIZON, 1)))
+        keys = jax.random.split(key, (STEPS_PER_BATCH, max(minibatch // self.horizon, 1)))
         return jax.lax.scan(learn, learner, jax.vmap(jax.vmap(play))(keys))[0]
 
     def _loss(self, weights: Weights, steps: Steps, advantages: jax.Array) -> jax.Array:
@@ -133,11 +139,13 @@ class Agent:
         return (error**2 - gain).mean(where=live)
 
 
-def _observe(state: State) -> jax.Array:
+def _observe(state: State, horizon: int) -> jax.Array:
     size = len(state.vehicles)
     distances = 2 * state.distances / (state.distances.max() + 1e-9)
     parts = (size * state.vehicles, size**2 * state.waiting, distances)
-    return jnp.concatenate([*map(jnp.ravel, parts), jax.nn.one_hot(state.epoch, HORIZON)])
+    # The network has an input for each epoch of pretraining. Other horizons are spread over them.
+    time = jax.nn.one_hot(state.epoch * HORIZON // horizon, HORIZON)
+    return jnp.concatenate([*map(jnp.ravel, parts), time])
 
 
 def _log_density(action: jax.Array, mean: jax.Array, log_spread: jax.Array) -> jax.Array:

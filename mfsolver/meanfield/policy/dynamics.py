@@ -11,7 +11,7 @@ import numpy as np
 
 from mfsolver.learning.arrays import Array, scan
 from mfsolver.learning.checkpoint import Weights
-from mfsolver.meanfield.model import CellModel
+from mfsolver.meanfield.model import CellModel, FlowPlan
 from mfsolver.meanfield.policy import network
 
 TINY = 1e-9
@@ -82,6 +82,12 @@ def rollout(
     return scan(
         advance, (xp.zeros_like(scenario.demand[0]), scenario.demand), xp.arange(num_epochs)
     )[1]
+
+
+def flow_plan(model: CellModel, served: Array) -> FlowPlan:
+    """The result of a :func:`rollout`, in jobs of each of the model's kinds."""
+    by_kind = np.asarray(served)[:, model.origins, model.destinations].T.astype(np.float64)
+    return FlowPlan(np.maximum(by_kind, 0) * model.counts.sum())
 
 
 def surpluses(served: Array) -> Array:

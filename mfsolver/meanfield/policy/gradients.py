@@ -8,8 +8,16 @@ import numpy as np
 
 from mfsolver.learning.checkpoint import Weights
 from mfsolver.learning.updates import Learner, cosine_decay
+from mfsolver.meanfield.model import CellModel, FlowPlan
 from mfsolver.meanfield.policy import network
-from mfsolver.meanfield.policy.dynamics import TINY, Scenario, rollout, sinkhorn, surpluses
+from mfsolver.meanfield.policy.dynamics import (
+    TINY,
+    Scenario,
+    flow_plan,
+    rollout,
+    sinkhorn,
+    surpluses,
+)
 from mfsolver.meanfield.policy.scenarios import random_scenario
 
 # Cells, horizons and the batch size relative to the setting. The steps take them in turn.
@@ -105,13 +113,15 @@ class GradientTrainer:
 
 
 class FineTuner:
-    """Goes on training on one scenario, with an offset of its own for each epoch and cell.
+    """Goes on training on one model, with an offset of its own for each epoch and cell.
 
-    With ``num_jobs``, it trains on the finite system, in which only whole jobs are done.
+    With ``is_finite``, it trains on the finite system, in which only whole jobs are done.
     """
 
-    def __init__(self, weights: Weights, scenario: Scenario, num_jobs: int | None) -> None:
-        self._scenario, self._num_jobs = jax.device_put(scenario), num_jobs
+    def __init__(self, weights: Weights, model: CellModel, is_finite: bool) -> None:
+        scenario = Scenario.of(model)
+        self._model, self._scenario = model, jax.device_put(scenario)
+        self._num_jobs = int(model.counts.sum()) if is_finite else None
         shape = (int(scenario.horizon), len(scenario.demand), network.NUM_OUTPUTS)
         self._learner = Learner.of(jax.device_put((weights, np.zeros(shape, np.float32))))
         self._best, self._least = self._learner.parameters, np.inf
@@ -122,10 +132,10 @@ class FineTuner:
         if float(cost) < self._least:
             self._best, self._least = before, float(cost)
 
-    def served(self) -> np.ndarray:
-        """The (epochs, cells, cells) plan of the best policy so far."""
+    def plan(self) -> FlowPlan:
         (weights, offsets), scenario = jax.device_get((self._best, self._scenario))
-        return rollout(weights, scenario, len(offsets), _OFFSET_GAIN * offsets)
+        served = rollout(weights, scenario, len(offsets), _OFFSET_GAIN * offsets)
+        return flow_plan(self._model, served)
 
 
 @jax.jit
