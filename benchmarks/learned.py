@@ -1,5 +1,6 @@
 """The learned mean-field policies: the paper's tables and figures, and gaps to exact optima."""
 
+import time
 import warnings
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from benchmarks.common import SCRATCH, parser_for, print_table
 from benchmarks.exact import epoch_model_optimum, paper_model_optimum
 from mfsolver.generators import generate_points
 from mfsolver.learning.checkpoint import shipped
+from mfsolver.learning.devices import on_device
 from mfsolver.meanfield.cells import cluster
 from mfsolver.meanfield.clustering import kd_cells
 from mfsolver.meanfield.control import Policy
@@ -20,13 +22,7 @@ from mfsolver.meanfield.paper.ppo import Agent
 from mfsolver.plot import plot_training
 
 FIRST_SEED = 1000  # Far from the seeds that were looked at during development.
-PPO_BUDGET = {
-    "clusters": 3,
-    "steps": 1000,
-    "batch": 1500,
-    "final_batch": 1500,
-    "learning_rate": 5e-4,
-}
+PPO_BUDGET = {"clusters": 3, "batch": 1500, "final_batch": 1500, "learning_rate": 5e-4}
 
 
 def instances(kind, jobs, clusters, count):
@@ -69,7 +65,8 @@ def fine_tuning(arguments):
         policy, gaps = Policy(shipped("mfvrp")), []
         for instance in instances("finite", 5000, clusters, 2):
             jax.clear_caches()  # Compiling is part of the time.
-            model, run = cluster(instance, kd_cells, clusters, 0).model, mfsolver.Run(instance, 30)
+            model = cluster(instance, kd_cells, clusters, 0).model
+            run = mfsolver.Run(instance, arguments.tuning_seconds)
             gaps.append(
                 model_gaps(model, policy.plan(model, run), policy.fine_tuned(model, run, "limit"))
             )
@@ -77,7 +74,8 @@ def fine_tuning(arguments):
             ", ".join(f"{gap:.3%}" for gap in column) for column in np.transpose(gaps)
         )
 
-    print_table(["K", "mfvrp-g above the LP", "mfvrp-f after 30 s"], map(row, (5, 16)))
+    header = ["K", "mfvrp-g above the LP", f"mfvrp-f after {arguments.tuning_seconds:g} s"]
+    print_table(header, map(row, (5, 16)))
 
 
 def paper_tables(arguments):
@@ -90,7 +88,7 @@ def paper_tables(arguments):
         seconds = np.median([result.seconds for result in results])
         return f"{np.mean([result.cost for result in results]):,.1f} in {seconds:.2f} s"
 
-    sizes = (100, 1000, 5000, 50_000)
+    sizes = arguments.jobs
     rows = (
         [clusters, kind, backend, *(cell(backend, kind, jobs, clusters) for jobs in sizes)]
         for clusters in (3, 5)
@@ -102,8 +100,17 @@ def paper_tables(arguments):
 
 def ppo(arguments):
     """Trains the paper's recipe, then draws its curve and the paper's figures 7 and 8."""
-    checkpoint = mfsolver.train("mfvrp", SCRATCH / "ppo.npz", recipe="paper", **PPO_BUDGET)
+    path = SCRATCH / "ppo.npz"
+    path.unlink(missing_ok=True)  # Training would resume it, and report an earlier run.
+    checkpoint = mfsolver.train(
+        "mfvrp", path, recipe="paper", steps=arguments.ppo_steps, **PPO_BUDGET
+    )
     plot_training(checkpoint, arguments.images / "ppo-training.png")
+    with on_device("cpu"):
+        judge_ppo(checkpoint, arguments.images)
+
+
+def judge_ppo(checkpoint, images):
     agent, keys = Agent(3), jax.random.split(jax.random.key(FIRST_SEED), 50)
     starts = jax.vmap(lambda key: environment.random_start(key, 3))(keys)
     best = [
@@ -142,7 +149,7 @@ def ppo(arguments):
         axes.set(xscale="log", yscale="log", xlabel="vehicles N", ylabel=label)
     axes.plot(fleets, np.mean(errors[0]) * (fleets[0] / fleets) ** 0.5, "k:", label="1/√N")
     axes.legend()
-    figure.savefig(arguments.images / "finite-fleets.png", dpi=110)
+    figure.savefig(images / "finite-fleets.png", dpi=110)
 
 
 PARTS = {"clusters": any_clusters, "tuning": fine_tuning, "tables": paper_tables, "ppo": ppo}
@@ -151,12 +158,23 @@ PARTS = {"clusters": any_clusters, "tuning": fine_tuning, "tables": paper_tables
 def main():
     parser = parser_for(__doc__, PARTS)
     parser.add_argument("--instances", type=int, default=3)
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        nargs="+",
+        default=[100, 1000, 5000, 50_000],
+        help="the sizes in the paper's tables",
+    )
+    parser.add_argument("--tuning-seconds", type=float, default=30, help="8 or more")
+    parser.add_argument("--ppo-steps", type=int, default=1000)
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", mfsolver.InputWarning)
     SCRATCH.mkdir(exist_ok=True)
     for part in arguments.only:
+        started = time.monotonic()
         PARTS[part](arguments)
+        print(f"{part} took {time.monotonic() - started:.0f} s.\n", flush=True)
 
 
 if __name__ == "__main__":
