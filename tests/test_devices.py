@@ -86,13 +86,14 @@ def test_matac_plans_alike_on_a_gpu_with_one_compilation(monkeypatch, traced):
 
 
 @pytest.mark.parametrize("device", ["cpu", "gpu"])
-def test_matac_fills_the_last_place_of_a_vehicle(monkeypatch, device):
+def test_matac_fills_the_last_place_of_a_vehicle_and_no_more(monkeypatch, device):
     pretend_gpu(monkeypatch)
     rules = {"depots": [(0, 0)], "vehicles": 1, "open": True, "objective": "makespan"}
-    for capacity, loads in ((5, 1), (0.5, 0.1), (0.9, [0.1, 0.2, 0.3, 0.1, 0.2])):
-        ends = ([(0, 0)] * 5, [(10, 0)] * 5)
+    ends = ([(0, 0)] * 5, [(10, 0)] * 5)
+    for capacity, loads, cost in ((5, 1, 10), (0.5, 0.1, 10), (5, 1.000000001, 30)):
         instance = Instance.from_trips(*ends, capacity=capacity, loads=loads, **rules)
-        assert solve(instance, Matac(samples=8, device=device)).cost == 10
+        result = solve(instance, Matac(samples=8, device=device))
+        assert (result.cost, [stage.name for stage in result.stages]) == (cost, ["matac"])
 
 
 @pytest.mark.parametrize(("device", "platform"), [(None, "gpu"), ("gpu", "gpu"), ("cpu", "cpu")])

@@ -85,7 +85,7 @@ def _rollout_on_gpu(
     with on_device("gpu"):
         import jax
 
-        # In float32, five loads of 0.2 would not fit in 1. The network itself stays in float32.
+        # float32 cannot tell a full vehicle from one just too full. The network stays in float32.
         with jax.enable_x64(True):
             played = jax.jit(scorer.rollout)(weights, game.problem, game.start(size), noise)
             spans, events = jax.device_get(played)
