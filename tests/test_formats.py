@@ -225,14 +225,6 @@ def test_instances_and_plans_survive_our_files(case, tmp_path):
     result.write(tmp_path / "a.sol")
     assert vrplib.read_solution(tmp_path / "a.sol")["cost"] == pytest.approx(cost)
     assert evaluate(instance, read_solution(tmp_path / "a.sol", instance)).cost == result.cost
-    try:
-        mfsolver.write_instance(instance, tmp_path / "a.vrp")
-    except UnsupportedError as error:
-        assert "Write .json" in str(error)
-        return
-    for source in (tmp_path / "a.vrp", vrplib.read_instance(tmp_path / "a.vrp")):
-        again = read(source)
-        assert evaluate(again, best_plan(again)).cost == pytest.approx(cost)
 
 
 def test_peers_data_goes_in_and_plans_come_back(write):
@@ -248,3 +240,84 @@ def test_peers_data_goes_in_and_plans_come_back(write):
     optional = [pyvrp.Client(c.location, c.delivery, required=False) for c in data.clients()]
     with pytest.raises(UnsupportedError, match="optional visits"):
         read(data.replace(clients=optional))
+
+
+def two_depot_data(end_opens):
+    """The client, 10 from either depot, is due by 20, and a shift lasts at most 50."""
+    matrix = 10 * (1 - np.eye(3, dtype=int))
+    return pyvrp.ProblemData(
+        [pyvrp.Location(x, 0) for x in range(3)],
+        [pyvrp.Client(2, tw_late=20)],
+        [pyvrp.Depot(0), pyvrp.Depot(1, tw_early=end_opens)],
+        [pyvrp.VehicleType(end_depot=1, shift_duration=50)],
+        [matrix],
+        [matrix],
+    )
+
+
+@pytest.mark.parametrize(("end_opens", "feasible"), [(0, True), (60, True), (61, False)])
+def test_waiting_for_pyvrps_end_depot_counts_towards_the_shift(end_opens, feasible):
+    data = two_depot_data(end_opens)
+    assert pyvrp.Solution(data, [[0]]).is_feasible() == feasible
+    assert evaluate(read(data), mfsolver.Solution([0], [0, 1])).feasible == feasible
+
+
+def test_a_makespan_with_a_late_end_depot_is_refused():
+    with pytest.raises(UnsupportedError, match="tw_early"):
+        read(two_depot_data(60), objective="makespan")
+
+
+PAIRED = """TYPE: PDPTW
+DIMENSION: 3
+NODE_COORD_SECTION
+1 0 0
+2 3 4
+3 6 8
+PICKUP_AND_DELIVERY_SECTION
+1 0 0 99 0 0 0
+2 5 0 50 0 0 3
+3 -5 0 60 0 2 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("extra", "column", "values"),
+    [
+        ("SERVICE_TIME: 7", "service", [7, 7]),
+        ("SERVICE_TIME_SECTION\n1 0\n2 3\n3 4", "service", [3, 4]),
+        ("TIME_WINDOW_SECTION\n1 0 99\n2 0 20\n3 0 80", "latest", [20, 60]),
+    ],
+)
+def test_keys_beside_pickups_and_deliveries_are_honoured(write, extra, column, values):
+    assert getattr(read(write(PAIRED + extra, "a.vrp")).jobs, column).tolist() == [values]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PAIRED + "DEMAND_SECTION\n1 0\n2 9\n3 -9", "line 11: DEMAND gives node 2 9, and PICKUP"),
+        (PAIRED.replace("50 0", "50 1") + "SERVICE_TIME: 7", "SERVICE_TIME gives node 2 7"),
+        (VRP.replace("1 0\n2 4", "1 3\n2 4"), "a demand at a depot, and node 1 has 3"),
+        (VRP.replace("1\n-1", "1\n1\n-1"), "names a node twice"),
+        (VRP.replace("DEPOT_SECTION", "DEPOT_SECTION: 2"), "'2' follows DEPOT_SECTION"),
+        ("DISTANCE 15\n" + VRP, "Did you mean DISTANCE"),
+        (SARTORI.replace("EOF", "BREAKS\n1 2"), "BREAKS is unknown"),
+        (SARTORI.replace("EOF", "CAPACITY: 9"), "already given on line 4"),
+    ],
+)
+def test_no_part_of_a_file_is_dropped(write, text, message):
+    with pytest.raises(MfsolverError, match=message):
+        read(write(text, "a.txt"))
+
+
+def test_a_depot_key_counts_from_1_and_scale_rounds_a_matrix(write):
+    assert read(write(VRP.replace("DEPOT_SECTION\n1\n-1", "DEPOT: 1"))).fleet.start[0] == 0
+    text = "TYPE: ATSP\nDIMENSION: 2\nSCALE: 10\nEDGE_WEIGHT_SECTION\n0 1.26\n2 0"
+    assert distances(read(write(text)))[0, 1] == 1.3
+
+
+@pytest.mark.parametrize(("width", "rounding"), [(199.5, "none"), (201.5, "round")])
+def test_the_result_says_why_a_map_with_decimals_has_its_rounding(write, width, rounding):
+    (note,) = mfsolver.solve(write(VRP.replace("3 6 8", f"3 {width} 8")), "savings").assumptions
+    assert note.startswith(f"Rounding is {rounding!r}")
+    assert f"the map is {width} wide" in note

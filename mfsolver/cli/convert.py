@@ -2,7 +2,14 @@
 
 import argparse
 
-from mfsolver.cli.common import Commands, Exit, add_problem_options, read_instance, refuse_overwrite
+from mfsolver.cli.common import (
+    Commands,
+    Exit,
+    add_problem_options,
+    read_instance,
+    refuse_overwrite,
+    warn,
+)
 from mfsolver.io import write_instance
 
 
@@ -19,5 +26,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     refuse_overwrite(arguments)
     instance = read_instance(arguments)
     write_instance(instance, arguments.output)
+    for assumption in instance.assumptions:
+        warn(f"assumed: {assumption}")
     print(f"Wrote {instance.num_jobs:,} jobs to {arguments.output}.")
     return Exit.OK

@@ -3,6 +3,7 @@
 from mfsolver.io import layouts
 from mfsolver.io.detect import detect_format
 from mfsolver.io.fields import read_dictionary
+from mfsolver.io.geojson import GeoMatrix
 from mfsolver.io.instances import read_json_instance, write_instance
 from mfsolver.io.options import Reader, ReadOptions, Source
 from mfsolver.io.plans import check_output, read_solution, write_plan
@@ -24,6 +25,7 @@ READERS: dict[str, Reader] = {
 
 __all__ = [
     "READERS",
+    "GeoMatrix",
     "ReadOptions",
     "Reader",
     "Source",

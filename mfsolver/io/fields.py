@@ -25,7 +25,10 @@ from mfsolver.model import (
     Tsplib,
     arrays,
 )
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.arrays import Bools, Floats, Ints
+
+NO_LIMIT = 10**12
+"""VRPLIB has no word for it. PyVRP can multiply this number by a million without overflow."""
 
 VEHICLE_KEYS = {  # The column of the fleet that each gives, and its default.
     "capacity": ("capacity", np.inf),
@@ -35,7 +38,7 @@ VEHICLE_KEYS = {  # The column of the fleet that each gives, and its default.
     "vehicles_fixed_cost": ("fixed_cost", 0.0),
     "vehicles_unit_distance_cost": ("distance_cost", 1.0),
 }
-_USED = (
+USED_KEYS = (
     *("name", "type", "dimension", "vehicles", "distance", "scale", "depot", "vehicles_depot"),
     *("edge_weight_type", "edge_weight_format", "edge_weight", "node_coord", "display_data"),
     *("demand", "service_time", "time_window", "pickup_and_delivery", *VEHICLE_KEYS),
@@ -61,6 +64,7 @@ _TYPES = (
 )
 _ROUNDINGS = {"CEIL_2D": "ceil", "FLOOR_2D": "floor", "EXACT_2D": "exact", "EXPLICIT": "none"}
 _ROUNDINGS |= dict.fromkeys(Tsplib.FORMULAS, "round") | {"ATT": "ceil", "GEO": "floor"}
+_SMALL_MAP = 200  # Whole distances would say little about a map that is less wide than this.
 
 
 @dataclass
@@ -108,11 +112,11 @@ def check_key(fields: Fields, key: str, spelling: str) -> bool:
             f"{fields.where(key)}: {spelling} asks for {_REFUSED[key]}, which mfsolver cannot "
             "honour. Remove it, or use a solver that can."
         )
-    if key not in (*_USED, *_NOTES):
-        close = difflib.get_close_matches(key, _USED, n=1)
+    if key not in (*USED_KEYS, *_NOTES):
+        close = difflib.get_close_matches(key, USED_KEYS, n=1)
         remedy = f"Did you mean {close[0].upper()}?" if close else "Remove it if it is only a note."
         raise InputError(f"{fields.where(key)}: the key {spelling[:40]!r} is unknown. {remedy}")
-    return key in _USED
+    return key in USED_KEYS
 
 
 def read_dictionary(source: Mapping[str, Any], options: ReadOptions) -> Instance:
@@ -150,6 +154,8 @@ def build_instance(fields: Fields, options: ReadOptions) -> Instance:
     notes: list[str] = []
     metric = _metric(fields, size, options.rounding, notes)
     depots = _nodes(fields, "depot", np.ravel(fields.values.get("depot", 0)), size)
+    if len(np.unique(depots)) < len(depots):
+        raise fields.fault("depot", "names a node twice. List each depot's number once.")
     _require_sections(fields, kind)
     jobs, windows = _jobs(fields, depots, size)
     fleet = _fleet(fields, depots, windows, notes)
@@ -200,32 +206,50 @@ def _metric(fields: Fields, size: int, wish: str | None, notes: list[str]) -> Me
         for row, column in np.argwhere(distances < 0)[:1] + 1:
             raise fields.fault("edge_weight", f"is negative from node {row} to node {column}.")
         nodes = np.arange(size) + 1 if fields.ids is None else fields.ids
-        return Matrix(distances, nodes=nodes, points=points, rounding=wish or "none")
+        stated = Rounding("round", fields.count("scale")) if "scale" in values else Rounding()
+        return Matrix(distances, nodes=nodes, points=points, rounding=wish or stated)
 
     points = fields.array("node_coord", (size, 2 + kind.endswith("3D")))
-    rounding = Rounding.of(wish or _ROUNDINGS.get(kind) or _usual_rounding(fields, points))
-    if wish is None:
-        if "scale" in values:
-            mode = "round" if kind in ("EUC_2D", "EXACT_2D") else rounding.mode
-            rounding = Rounding(mode, fields.count("scale"))
-        notes.append(
-            f"Rounding is {rounding.name!r}, as is usual for this format (set --rounding)."
-        )
+    rounding = Rounding.of(wish) if wish else _own_rounding(fields, kind, points, notes)
     return Tsplib(points, kind, rounding) if kind in Tsplib.FORMULAS else Plane(points, rounding)
 
 
-def _usual_rounding(fields: Fields, points: Floats) -> str:
-    """The convention of the published results for EUC_2D files of each kind."""
+def _own_rounding(fields: Fields, kind: str, points: Floats, notes: list[str]) -> Rounding:
+    if kind == "EUC_2D":
+        name, reason = _usual_rounding(fields, points)
+    else:
+        name, reason = _ROUNDINGS[kind], f"as {kind} says"
+    rounding = Rounding.of(name)
+    if "scale" in fields.values:
+        mode = "round" if kind in ("EUC_2D", "EXACT_2D") else rounding.mode
+        rounding, reason = Rounding(mode, fields.count("scale")), "as SCALE says"
+    notes.append(f"Rounding is {rounding.name!r}, {reason} (set --rounding).")
+    return rounding
+
+
+def _usual_rounding(fields: Fields, points: Floats) -> tuple[str, str]:
+    """The convention of the published results for EUC_2D files of each kind, and the reason."""
     kind = fields.word("type", "VRP")
-    if "pickup_and_delivery" in fields.values or "distance" in fields.values:
-        return "none"
+    if "pickup_and_delivery" in fields.values:
+        return "none", "as is usual for pickups and deliveries"
+    if "distance" in fields.values:
+        return "none", "as is usual with a DISTANCE limit"
     if kind.startswith(("MD", "H")):
-        return "exact"
+        return "exact", "as is usual for several depots and mixed fleets"
     if "time_window" in fields.values:
-        return "dimacs"
-    # Whole numbers would say little about a small map whose coordinates are not whole.
-    is_fine = (points != np.floor(points)).any() and np.ptp(points, axis=0).max() < 200
-    return "none" if is_fine and kind not in _TOURS else "round"
+        return "dimacs", "as is usual with time windows"
+    if kind in _TOURS or (points == np.floor(points)).all():
+        return "round", "as is usual for this format"
+    width = np.ptp(points, axis=0).max()
+    if width < _SMALL_MAP:
+        return "none", (
+            f"since the coordinates have decimals and the map is {width:g} wide; "
+            f"from {_SMALL_MAP} on, distances would be whole numbers"
+        )
+    return "round", (
+        f"to whole numbers although the coordinates have decimals, since the map is {width:g} "
+        f"wide; below {_SMALL_MAP}, distances would not be rounded"
+    )
 
 
 def _jobs(fields: Fields, depots: Ints, size: int) -> tuple[Jobs, Floats]:
@@ -235,30 +259,70 @@ def _jobs(fields: Fields, depots: Ints, size: int) -> tuple[Jobs, Floats]:
         raise UnsupportedError(f"{where}: mfsolver cannot honour loads of several dimensions.")
     is_client = ~np.isin(np.arange(size), depots)
     ids = (np.arange(size) + 1 if fields.ids is None else fields.ids).astype(np.int64)
-    if paired := "pickup_and_delivery" in fields.values:
+    paired = "pickup_and_delivery" in fields.values
+    demand = _by_node(fields, "demand", is_client, minimum=-np.inf if paired else 0)
+    service = _by_node(fields, "service_time", is_client, minimum=0)
+    windows = fields.array("time_window", (size, 2), [-np.inf, np.inf])
+    places = np.flatnonzero(is_client)[:, None]
+    if paired:
         table = fields.array("pickup_and_delivery", (size, 6))
-        demand, windows, service = table[:, 0], table[:, 1:3], table[:, 3]
-        places = _pairs(fields, table, is_client, ids)
-    else:
-        demand = fields.array("demand", (size,), 0, minimum=0)
-        windows = fields.array("time_window", (size, 2), [-np.inf, np.inf])
-        service = fields.array("service_time", (size,), 0, minimum=0)
-        places = np.flatnonzero(is_client)[:, None]
+        demand = _agreed(fields, "demand", demand, table[:, 0], ids)
+        service = _agreed(fields, "service_time", service, table[:, 3], ids)
+        windows = np.column_stack(
+            [np.maximum(windows[:, 0], table[:, 1]), np.minimum(windows[:, 1], table[:, 2])]
+        )
+        places = _pairs(fields, table, demand, is_client, ids)
     for node in np.flatnonzero((windows[:, 0] > windows[:, 1]) | (service < 0))[:1]:
-        key = "pickup_and_delivery" if paired else "time_window"
+        key = "time_window" if "time_window" in fields.values else "pickup_and_delivery"
         raise fields.fault(key, f"has node {ids[node]} end before it starts. Mend its times.")
-    if service[depots].any() and (paired or np.ndim(fields.values["service_time"])):
-        raise UnsupportedError(f"{fields.label}: mfsolver cannot honour service at a depot.")
+    for name, column in (("service", service), ("a demand", demand)):
+        if (busy := depots[column[depots] != 0]).size:
+            raise UnsupportedError(
+                f"{fields.label}: mfsolver cannot honour {name} at a depot, and node "
+                f"{ids[busy[0]]} has {column[busy[0]]:g}. Make it 0."
+            )
+    windows = _opened(windows, is_client)
     first, times = places[:, 0], (windows[places, 0], windows[places, 1], service[places])
     return (Shipments if paired else Deliveries)(places, demand[first], *times, ids[first]), windows
 
 
-def _pairs(fields: Fields, table: Floats, is_client: np.ndarray, ids: Ints) -> Ints:
+def _by_node(fields: Fields, key: str, is_client: Bools, minimum: float) -> Floats:
+    """A section's column. One number stands for every node but the depots."""
+    column = fields.array(key, is_client.shape, 0, minimum)
+    return column if np.ndim(fields.values.get(key, 0)) else np.where(is_client, column, 0)
+
+
+def _agreed(fields: Fields, key: str, own: Floats, paired: Floats, ids: Ints) -> Floats:
+    """What ``key`` and PICKUP_AND_DELIVERY_SECTION say of each node. A 0 says nothing."""
+    if (clashes := np.flatnonzero((own != 0) & (paired != 0) & (own != paired))).size:
+        node = clashes[0]
+        raise fields.fault(
+            key,
+            f"gives node {ids[node]} {own[node]:g}, and PICKUP_AND_DELIVERY_SECTION gives it "
+            f"{paired[node]:g}. Keep one of the two.",
+        )
+    return np.where(own != 0, own, paired)
+
+
+def _unlimited(limits: Floats) -> Floats:
+    return np.where(limits == NO_LIMIT, np.inf, limits)
+
+
+def _opened(windows: Floats, is_client: Bools) -> Floats:
+    """A window from 0 to NO_LIMIT is none. A depot's 0 still counts if another node has one."""
+    earliest, latest = windows[:, 0], _unlimited(windows[:, 1])
+    is_open = (earliest == 0) & np.isinf(latest)
+    if not is_open.all():
+        is_open &= is_client & (earliest[~is_client] >= 0).all()
+    return np.column_stack([np.where(is_open, -np.inf, earliest), latest])
+
+
+def _pairs(fields: Fields, table: Floats, demand: Floats, is_client: Bools, ids: Ints) -> Ints:
     key, size = "pickup_and_delivery", len(table)
     pickups = np.flatnonzero(is_client & (table[:, 5] != 0))
     dropoffs = _nodes(fields, key, table[pickups, 5] - 1, size) if len(pickups) else pickups
-    sound = (table[dropoffs, 4] == pickups + 1) & (table[dropoffs, 0] == -table[pickups, 0])
-    sound &= table[pickups, 0] >= 0
+    sound = (table[dropoffs, 4] == pickups + 1) & (demand[dropoffs] == -demand[pickups])
+    sound &= demand[pickups] >= 0
     uses = np.bincount(np.append(pickups[sound], dropoffs[sound]), minlength=size)
     for node in np.flatnonzero(uses != is_client)[:1]:
         remedy = "A pickup and its delivery name each other, with opposite demands."
@@ -286,12 +350,14 @@ def _fleet(fields: Fields, depots: Ints, windows: Floats, notes: list[str]) -> F
     elif len(depots) > 1:
         notes.append("The vehicles are spread evenly over the depots.")
     columns = {
-        name: fields.array(key, (rows,), default, minimum=0)
+        name: _unlimited(fields.array(key, (rows,), default, minimum=0))
         for key, (name, default) in VEHICLE_KEYS.items()
     }
     if "distance" in values:  # Christofides et al. count the service times towards it.
         name = "max_duration" if np.any(values.get("service_time", 0)) else "max_distance"
         columns[name] = np.minimum(columns[name], fields.array("distance", (), minimum=0))
+        if name == "max_duration":
+            notes.append("DISTANCE limits a route's duration, service times included.")
     columns |= {"start": start, "earliest": windows[start, 0], "latest": windows[start, 1]}
     # Equal vehicles in a row become one type, which keeps each vehicle's number.
     table = np.column_stack(list(columns.values()))

@@ -9,13 +9,32 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.evaluation import Itinerary
 from mfsolver.io.files import replacing
-from mfsolver.model import Instance, RoadGraph, Solution
+from mfsolver.model import GreatCircle, Instance, Matrix, Metric, RoadGraph, Solution, Tsplib
 from mfsolver.model.arrays import Floats, Ints
+
+
+class GeoMatrix(Matrix):
+    """A :class:`Matrix` whose ``points`` are (longitude, latitude) in degrees."""
 
 
 def require_positions(instance: Instance) -> None:
     if instance.metric.positions(np.empty(0, np.int64)) is None:
         raise InputError("This instance has no coordinates, so its routes cannot be put on a map.")
+
+
+def require_degrees(instance: Instance) -> None:
+    """GeoJSON's coordinates are longitudes and latitudes (RFC 7946), whatever was meant."""
+    require_positions(instance)
+    metric = instance.metric
+    if isinstance(metric, RoadGraph):
+        is_on_globe = metric.network.kind is GreatCircle
+    else:
+        is_on_globe = isinstance(metric, GreatCircle | GeoMatrix) or _is_tsplib_geo(metric)
+    if not is_on_globe:
+        raise InputError(
+            "GeoJSON holds longitudes and latitudes, and this instance's coordinates are not known "
+            "to be degrees. Write the plan as .csv or .json, or draw it with --plot."
+        )
 
 
 def driven_nodes(itinerary: Itinerary) -> tuple[Ints, Ints]:
@@ -42,8 +61,11 @@ def track(itinerary: Itinerary) -> tuple[Floats, Ints]:
 
 
 def write_geojson(path: str | os.PathLike[str], instance: Instance, solution: Solution) -> None:
+    require_degrees(instance)
     itinerary = Itinerary(instance, solution)
     points, visits = track(itinerary)
+    if _is_tsplib_geo(instance.metric):  # Its 38.24 is 38 degrees and 24 minutes.
+        points = np.trunc(points) + (points - np.trunc(points)) * 100 / 60
     jobs, offsets = solution.to_jobs(instance)
     lines = zip(
         itinerary.vehicles.tolist(),
@@ -72,3 +94,7 @@ def write_geojson(path: str | os.PathLike[str], instance: Instance, solution: So
     document = {"type": "FeatureCollection", "features": features, "unserved": unserved}
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(document) + "\n", encoding="utf-8")
+
+
+def _is_tsplib_geo(metric: Metric) -> bool:
+    return isinstance(metric, Tsplib) and metric.formula == "GEO"

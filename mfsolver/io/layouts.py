@@ -4,13 +4,15 @@ vrplib's own parser drops node numbers and misreads decimals, wrapped matrices a
 without a word, so it is not used for reading.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mfsolver.errors import InputError
 from mfsolver.io.blocks import Block, read_blocks, to_number
-from mfsolver.io.fields import Fields, build_instance, check_key
+from mfsolver.io.fields import USED_KEYS, Fields, build_instance, check_key
+from mfsolver.io.geojson import GeoMatrix
 from mfsolver.io.options import ReadOptions
 from mfsolver.model import Instance
 from mfsolver.model.arrays import Floats
@@ -32,15 +34,19 @@ def read_vrplib(path: str, options: ReadOptions) -> Instance:
     for block in read_blocks(path):
         key = block.key.lower().removesuffix("_section")
         is_section = block.key.endswith("_SECTION")
-        if not is_section and ":" not in block.heading and not fields.lines:
-            continue  # A title.
+        if not is_section and not fields.lines and _is_title(block):
+            continue
         if key in fields.lines and key != "comment":
             raise block.fault(f"{block.key} was already given on line {fields.lines[key]}.")
         fields.lines[key] = block.line
         if not check_key(fields, key, block.key):
             continue
+        if is_section and block.value:
+            raise block.fault(f"{block.value[:40]!r} follows {block.key}. Put it on the next line.")
         if is_section:
             sections[key] = block
+        elif key == "depot":
+            fields.values[key] = _specification(block) - 1
         else:
             fields.values[key] = _specification(block, is_text=key in _WORDS)
     size = fields.count("dimension")
@@ -74,11 +80,15 @@ def read_li_lim(path: str, options: ReadOptions) -> Instance:
 
 def read_sartori(path: str, options: ReadOptions) -> Instance:
     """Sartori & Buriol's pickups and deliveries with road travel times."""
-    blocks = {block.key: block for block in read_blocks(path)}
+    blocks: dict[str, Block] = {}
     needed = ("SIZE", "CAPACITY", "ROUTE-TIME", "NODES", "EDGES")
-    for key, block in blocks.items():
-        if key not in (*needed, *_SARTORI_NOTES) and ":" in block.heading:
+    for block in read_blocks(path):
+        key, is_text = block.key, ":" not in block.heading and not block.body.strip()
+        if key not in (*needed, *_SARTORI_NOTES) and not is_text:
             raise block.fault(f"the key {key} is unknown. Remove it if it is no constraint.")
+        if key in needed and key in blocks:
+            raise block.fault(f"{key} was already given on line {blocks[key].line}.")
+        blocks[key] = block
     for key in needed:
         if key not in blocks:
             raise InputError(f"{path} has no {key}. Is the file cut short?")
@@ -90,7 +100,17 @@ def read_sartori(path: str, options: ReadOptions) -> Instance:
     depot[2] = min(depot[2], horizon)
     fields.values["node_coord"] = fields.values["node_coord"][:, ::-1]
     fields.values["edge_weight"] = _matrix(blocks["EDGES"], "FULL_MATRIX", int(size))
-    return build_instance(fields, options)
+    instance = build_instance(fields, options)
+    metric = GeoMatrix(**instance.metric.arguments())
+    metric.rounding = instance.metric.rounding
+    return replace(instance, metric=metric)
+
+
+def _is_title(block: Block) -> bool:
+    """Free text, and not a key such as ``DISTANCE 100`` that has lost its colon."""
+    key, *rest = block.heading.split() or [""]
+    is_key = key.lower() in USED_KEYS and len(rest) == 1 and to_number(rest[0]) is not None
+    return ":" not in block.heading and not is_key
 
 
 def _specification(block: Block, is_text: bool = False) -> Any:

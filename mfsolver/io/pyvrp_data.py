@@ -1,12 +1,13 @@
 """Reads PyVRP's ``ProblemData`` and ``Model``. Places and jobs keep its numbers."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mfsolver.errors import UnsupportedError
 from mfsolver.io.options import ReadOptions
-from mfsolver.model import Deliveries, Fleet, Instance, Jobs, Matrix, Shipments
+from mfsolver.model import OPEN, Deliveries, Fleet, Instance, Jobs, Matrix, Objective, Shipments
 from mfsolver.model.arrays import Floats
 
 
@@ -21,7 +22,7 @@ def read_pyvrp(source: Any, options: ReadOptions) -> Instance:
     jobs = _jobs(data)
     earliest = np.maximum(_column(types, "tw_early"), _column(starts, "tw_early"))
     latest = np.minimum(_column(types, "tw_late"), _column(ends, "tw_late"))
-    has_deadlines = np.isfinite(latest).any() or np.isfinite(jobs.latest).any()
+    has_windows = np.isfinite(latest).any() or np.isfinite([jobs.earliest, jobs.latest]).any()
     fleet = Fleet(
         start=_column(starts, "location"),
         end=_column(ends, "location"),
@@ -29,7 +30,7 @@ def read_pyvrp(source: Any, options: ReadOptions) -> Instance:
         capacity=[kind.capacity[0] if kind.capacity else np.inf for kind in types],
         max_distance=_column(types, "max_distance"),
         max_duration=_column(types, "shift_duration"),
-        earliest=earliest if has_deadlines or earliest.any() else -np.inf,
+        earliest=earliest if has_windows or earliest.any() else -np.inf,
         latest=latest,
         fixed_cost=_column(types, "fixed_cost"),
         distance_cost=_column(types, "unit_distance_cost"),
@@ -40,7 +41,26 @@ def read_pyvrp(source: Any, options: ReadOptions) -> Instance:
         durations=None if np.array_equal(distances, durations) else durations,
         points=[(location.x, location.y) for location in data.locations()],
     )
-    return Instance(metric, jobs, fleet).under(options)
+    instance = Instance(metric, jobs, fleet).under(options)
+    return _ending_no_sooner(instance, _column(ends, "tw_early"))
+
+
+def _ending_no_sooner(instance: Instance, opening: Floats) -> Instance:
+    """A vehicle waits for its end depot's ``opening``, and the wait counts towards its duration.
+
+    That is the same as leaving no sooner than the longest duration before the opening.
+    """
+    fleet = instance.fleet
+    may_wait = (opening > np.maximum(fleet.earliest, 0)) & (fleet.end != OPEN)
+    if not may_wait.any():
+        return instance
+    if instance.objective is Objective.MAKESPAN:
+        raise UnsupportedError(
+            "PyVRP's data has an end depot with a tw_early, which mfsolver cannot honour in a "
+            "makespan. Set it to 0, or choose another objective."
+        )
+    departure = np.where(may_wait, opening - fleet.max_duration, -np.inf)
+    return replace(instance, fleet=fleet.changed(earliest=np.maximum(fleet.earliest, departure)))
 
 
 def _jobs(data: Any) -> Jobs:
