@@ -4,8 +4,20 @@ import json
 import numpy as np
 import pytest
 
-from mfsolver import InputError, Instance, OutputError, evaluate, read, read_solution, solve
+from mfsolver import (
+    InputError,
+    Instance,
+    OutputError,
+    evaluate,
+    read,
+    read_solution,
+    solve,
+    write_instance,
+)
+from mfsolver.io import check_output
+from mfsolver.model import Matrix, Plane, RoadGraph, RoadNetwork
 from tests.helpers import uniform
+from tests.test_formats import SARTORI
 
 IDS = ["T0001", "007", "=1+1", "<b>", "'=x", "-5", 'a,"b"', "é"]
 
@@ -52,12 +64,15 @@ def test_unserved_rows_reach_the_file_and_routes_index_the_input(write):
     assert (last["action"], last["job"], last["reason"]) == ("unserved", "a", "pickup_x is missing")
 
 
-def test_a_plan_for_other_jobs_or_another_depot_is_refused(result, tmp_path):
-    result.write(tmp_path / "plan.csv")
+@pytest.mark.parametrize("name", ["plan.csv", "plan.json"])
+def test_a_plan_for_other_jobs_or_another_depot_is_refused(result, tmp_path, name):
+    result.write(tmp_path / name)
     with pytest.raises(InputError, match="is no usable job"):
-        read_solution(tmp_path / "plan.csv", uniform(len(IDS)))
+        read_solution(tmp_path / name, uniform(len(IDS)))
+    with pytest.raises(InputError, match="is at other places"):
+        read_solution(tmp_path / name, uniform(len(IDS), seed=1, ids=IDS))
     with pytest.raises(InputError, match="not the depot's x"):
-        read_solution(tmp_path / "plan.csv", uniform(len(IDS), ids=IDS, depots=[(0.5, 0)]))
+        read_solution(tmp_path / name, uniform(len(IDS), ids=IDS, depots=[(0.5, 0)]))
 
 
 def plan_json(version, routes):
@@ -86,3 +101,44 @@ def test_a_failed_write_leaves_the_old_file(result, write, monkeypatch):
     with pytest.raises(OutputError, match="No space left"):
         result.write(path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def coordinates(result, tmp_path):
+    result.write(tmp_path / "plan.geojson")
+    (line,) = json.loads((tmp_path / "plan.geojson").read_text())["features"]
+    return line["geometry"]["coordinates"]
+
+
+def test_geojson_is_in_decimal_degrees_with_the_longitude_first(write, tmp_path):
+    tour = (
+        "TYPE: TSP\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 38.3 -20.45\n2 1 2"
+    )
+    assert coordinates(solve(write(tour), "savings"), tmp_path)[0] == pytest.approx([-20.75, 38.5])
+    write_instance(read(write(SARTORI)), tmp_path / "a.json")
+    assert coordinates(solve(tmp_path / "a.json"), tmp_path)[0] == [2.1, 41.3]
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        Plane([(0, 0), (3, 4)]),
+        Matrix([[0, 5], [5, 0]], points=[(0, 0), (3, 4)]),
+        RoadGraph(RoadNetwork(["a", "b"], [0, 1], [1, 0], [5, 5], [(0, 0), (3, 4)]), [0, 1]),
+    ],
+    ids=["plane", "matrix", "projected map"],
+)
+def test_geojson_is_refused_for_what_is_not_in_degrees(metric, tmp_path):
+    instance = Instance.from_trips([0], [1], depots=[0], metric=metric)
+    with pytest.raises(InputError, match="not known to be degrees"):
+        check_output(tmp_path / "plan.geojson", instance)
+    with pytest.raises(InputError, match="not known to be degrees"):
+        solve(instance, "exact").write(tmp_path / "plan.geojson")
+
+
+def test_a_json_plan_can_be_edited_by_hand(result, tmp_path):
+    result.write(path := tmp_path / "plan.json")
+    document = json.loads(path.read_text())
+    document["routes"][0]["jobs"].reverse()
+    path.write_text(json.dumps(document))
+    routes = read_solution(path, result.instance).to_routes(result.instance)
+    assert routes[0] == result.routes[0][::-1]

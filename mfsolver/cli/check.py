@@ -11,6 +11,7 @@ from mfsolver.evaluation import evaluate
 from mfsolver.evaluation.infeasibility import unservable
 from mfsolver.io import read_solution
 from mfsolver.partial import excusing
+from mfsolver.replanning.matching import with_earlier_depot
 from mfsolver.result import Result, Status
 
 
@@ -30,7 +31,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    instance = read_instance(arguments)
+    instance = with_earlier_depot(read_instance(arguments), arguments.solution)
     plan = read_solution(arguments.solution, instance)
     if arguments.allow_unserved:
         instance = excusing(instance, plan, unservable(instance))

@@ -3,14 +3,16 @@
 import itertools
 import os
 import re
+import warnings
 
 import numpy as np
 
-from mfsolver.errors import InputError
-from mfsolver.io.blocks import read_blocks
+from mfsolver.errors import InputError, InputWarning
+from mfsolver.evaluation import evaluate
+from mfsolver.io.blocks import read_blocks, to_number
 from mfsolver.io.files import read_text, replacing
 from mfsolver.io.numbering import Numbering
-from mfsolver.model import Instance, Solution, arrays
+from mfsolver.model import Instance, Shipments, Solution, arrays
 from mfsolver.model.arrays import Ints
 
 ROUTE = re.compile(r"^[ \t]*Route[ \t]*#?[ \t]*(\d{1,9})[ \t]*:(.*)$", re.I | re.MULTILINE)
@@ -38,7 +40,7 @@ def write_sol(
         scratch.write_text("\n".join([*lines, f"Cost: {cost:.12g}\n"]), encoding="utf-8")
 
 
-def read_route_list(path: str | os.PathLike[str], instance: Instance) -> Solution:
+def read_route_list(path: str | os.PathLike[str], instance: Instance, lenient: bool) -> Solution:
     text, numbering = read_text(path), Numbering.of(instance)
     stop_at = np.full(len(numbering.places) + 1, -1)
     stop_at[numbering.of_stop] = np.arange(len(numbering.of_stop))
@@ -58,7 +60,22 @@ def read_route_list(path: str | os.PathLike[str], instance: Instance) -> Solutio
             )
     offsets = arrays.offsets_of([len(route) for route in routes])
     types = instance.fleet.types_of(np.array(numbers, np.int64))
-    return Solution(np.concatenate([[], *routes]), offsets, types, numbers)
+    plan = Solution(np.concatenate([[], *routes]), offsets, types, numbers)
+    if lenient and isinstance(instance.jobs, Shipments):
+        _warn_of_another_cost(path, text, evaluate(instance, plan).cost)
+    return plan
+
+
+def _warn_of_another_cost(path: str | os.PathLike[str], text: str, cost: float) -> None:
+    """Node numbers shift with the rows of a table, and only the cost can show that they have."""
+    match = re.search(r"^\s*Cost:?\s*(\S+)", text, re.I | re.MULTILINE)
+    stated = to_number(match[1]) if match else None
+    if stated is not None and not np.isclose(stated, cost, rtol=1e-5, atol=0):
+        message = (
+            f"{path} states a cost of {stated:.7g}, and its routes now cost {cost:.7g}. It names "
+            "stops by position, so if rows have come or gone, re-plan from a .csv or .json."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def _read_tour(path: str, stop_at: Ints) -> Solution:

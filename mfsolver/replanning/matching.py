@@ -1,15 +1,71 @@
-"""Finds an earlier plan's jobs and vehicles in today's instance."""
+"""Finds an earlier plan's jobs, vehicles and depot in today's instance."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mfsolver.errors import InputError
-from mfsolver.io import read_solution
-from mfsolver.io.stops import find_jobs, find_vehicles, has_moved, known_stops
-from mfsolver.model import Instance, Solution, arrays
+from mfsolver.io import identity, read_solution
+from mfsolver.io.identity import Places
+from mfsolver.io.plans import read_starts
+from mfsolver.io.stops import known_stops
+from mfsolver.model import OPEN, Instance, RoadGraph, Solution, arrays
+from mfsolver.model.metric import Coordinates
 from mfsolver.peers.exports import from_pyvrp
+
+_SAME_DEPOT = 1e-8  # Relative. A plan may give its depot to nine digits only.
+
+
+def with_earlier_depot(instance: Instance, initial: Any) -> Instance:
+    """``instance`` with the depot of ``initial``, if its own was only assumed.
+
+    An assumed depot follows the trips, so it would move whenever one of them changes. Where the
+    earlier one cannot be kept, as when there were several, :func:`matched` warns.
+    """
+    if not identity.has_assumed_depot(instance) or instance.fleet.num_types > 1:
+        return instance
+    starts = _starts(initial, instance)
+    today = instance.metric.describe(instance.fleet.start)
+    if set(starts) != set(today) or any(len(np.unique(one)) != 1 for one in starts.values()):
+        return instance
+    if not identity.differ(starts, today, _SAME_DEPOT).any():
+        return instance
+    moved = _with_depot_at(instance, starts)
+    if moved is None:
+        return instance
+    place = identity.spell(moved.metric.describe(moved.fleet.start))
+    note = f"{identity.ASSUMED_DEPOT}that of the plan given, {place} (set --depot)."
+    notes = [note if n.startswith(identity.ASSUMED_DEPOT) else n for n in instance.assumptions]
+    return replace(moved, assumptions=notes)
+
+
+def _starts(initial: Any, instance: Instance) -> Places:
+    if isinstance(initial, str | os.PathLike):
+        return read_starts(initial, instance)
+    if getattr(initial, "solution", None) is None:
+        return {}
+    earlier = initial.instance
+    return earlier.metric.describe(earlier.fleet.start[initial.solution.vehicle_types])
+
+
+def _with_depot_at(instance: Instance, starts: Places) -> Instance | None:
+    """As if the first of ``starts`` had been given as the depot. ``None`` if it is off the map."""
+    metric, jobs, fleet = instance.metric, instance.jobs, instance.fleet
+    if isinstance(metric, RoadGraph):
+        node = metric.network.find(starts["node"][:1])
+        if node[0] < 0:
+            return None
+        used, places = np.unique(np.append(metric.used[jobs.places], node), return_inverse=True)
+        fleet = fleet.changed(start=places[-1:], end=np.where(fleet.end == OPEN, OPEN, places[-1]))
+        jobs = replace(jobs, places=places[:-1].reshape(jobs.places.shape))
+        return replace(instance, metric=RoadGraph(metric.network, used), jobs=jobs, fleet=fleet)
+    if not isinstance(metric, Coordinates) or fleet.start[0] in jobs.places:
+        return None
+    points = metric.points.copy()
+    points[fleet.start[0]] = [starts[axis][0] for axis in metric.axes]
+    return replace(instance, metric=type(metric)(points, metric.rounding))
 
 
 def matched(initial: Any, instance: Instance) -> Solution:
@@ -27,20 +83,25 @@ def matched(initial: Any, instance: Instance) -> Solution:
         return plan
     if type(earlier.jobs) is not type(instance.jobs):
         raise InputError("The initial result is for another kind of job; leave it out.")
-    names, width = list(map(str, earlier.jobs.ids.tolist())), instance.jobs.stops_per_job
-    fault = InputError("The initial result shares no job id with this instance; leave it out.")
-    jobs = find_jobs(instance, names, lambda _: fault, lenient=True)
-    stops = jobs[plan.stops // width] * width + plan.stops % width
+    jobs, steps = np.divmod(plan.stops, instance.jobs.stops_per_job)
+    names = list(map(str, earlier.jobs.ids[jobs].tolist()))
     stated = earlier.metric.describe(earlier.jobs.places.ravel()[plan.stops])
-    stops[has_moved(instance, stops, stated)] = -1
+    stops = identity.find_stops(instance, names, steps, stated, _shares_no("job id"), lenient=True)
+    identity.warn_of_moved_depot(instance, _starts(initial, instance))
     types, numbers = plan.vehicle_types, plan.numbers(earlier.fleet)
     if earlier.fleet.ids is not None and instance.fleet.ids is not None:
         names = list(map(str, plan.vehicles(earlier.fleet).tolist()))
-        fault = InputError("The initial result shares no vehicle with this fleet; leave it out.")
-        types, numbers = find_vehicles(instance, names, lambda _: fault, lenient=True)
+        types, numbers = identity.find_vehicles(
+            instance, names, _shares_no("vehicle"), lenient=True
+        )
     return known_stops(
         stops, plan.offsets, np.where(types < instance.fleet.num_types, types, -1), numbers
     )
+
+
+def _shares_no(thing: str) -> identity.Fault:
+    message = f"The initial result shares no {thing} with this instance; leave it out."
+    return lambda *_: InputError(message)
 
 
 def with_same_vehicles(instance: Instance, plan: Solution, earlier: Solution) -> Solution:
