@@ -8,8 +8,9 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from mfsolver.batch.tasks import FAILED, Outcome
+from mfsolver.batch.tasks import FAILED, PENDING, Outcome
 from mfsolver.errors import InputError, MfsolverError, OutputError
 from mfsolver.io import route_lists
 from mfsolver.io.database import FORMULA
@@ -49,8 +50,36 @@ def _is_solution(path: Path) -> bool:
     return False
 
 
+class _Entry(NamedTuple):
+    """One run on one instance: its task, the digest of its solution's file, and its outcome."""
+
+    fingerprint: str
+    digest: str | None
+    outcome: Outcome
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> "_Entry":
+        row = {**record["row"], "assumptions": tuple(record.get("assumptions", ()))}
+        return cls(record["fingerprint"], record.get("digest"), Outcome(**row))
+
+    def record(self) -> dict[str, Any]:
+        row = self.outcome.row()
+        del row["stale"]  # That follows from the files that are still there.
+        notes = row.pop("assumptions")
+        return {
+            "fingerprint": self.fingerprint,
+            "digest": self.digest,
+            "row": row,
+            "assumptions": notes,
+        }
+
+
 class Results:
-    """An instance is finished once its record is written, which comes after its solution."""
+    """An instance is finished once its record is written, which comes after its solution.
+
+    No plan is ever deleted, and only a finished run overwrites one. A record has the latest run,
+    and under ``earlier`` the runs whose plans are still there.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._records = folder, folder / ".mfsolver-batch"
@@ -66,30 +95,35 @@ class Results:
         with scratch_beside(self._summary):
             pass
 
+    def knows(self, name: str) -> bool:
+        return bool(self._entries(name))
+
     def finished(self, name: str, fingerprint: str) -> Outcome | None:
         """The outcome of an earlier run on the same task, if its solution is still there."""
-        record = self._record(name)
-        if record.get("fingerprint") != fingerprint or record["row"]["status"] == FAILED:
-            return None
-        outcome = Outcome(**record["row"])
-        return outcome if self._digest(outcome.solution) == record["digest"] else None
+        for entry in self._entries(name):
+            is_same = entry.fingerprint == fingerprint and entry.outcome.status != FAILED
+            if is_same and self._digest(entry.outcome.solution) == entry.digest:
+                return self._with_stale(entry.outcome)
+        return None
+
+    def pending(self, name: str) -> Outcome:
+        return self._with_stale(Outcome(name, PENDING))
 
     def store(
-        self, outcome: Outcome, fingerprint: str, file: str, content: bytes | None
+        self, outcome: Outcome, fingerprint: str, suffix: str | None, content: bytes | None
     ) -> Outcome:
-        earlier = self._record(outcome.instance)
+        name, earlier = outcome.instance, self._with_plans(outcome.instance)
         if content is not None:
+            file = f"{name}.unfinished{suffix}" if outcome.status == FAILED else f"{name}{suffix}"
             outcome = dataclasses.replace(outcome, solution=file)
             with replacing(self._folder / file) as scratch:
                 scratch.write_bytes(content)
-        stale = earlier and earlier["row"]["solution"]
-        if stale and stale != outcome.solution and self._digest(stale) == earlier["digest"]:
-            (self._folder / Path(stale).name).unlink(missing_ok=True)  # It answers an old question.
-        record = {"format": FORMAT, "version": VERSION, "fingerprint": fingerprint}
-        record |= {"digest": self._digest(outcome.solution), "row": outcome.row()}
-        with replacing(self._records / f"{outcome.instance}.json") as scratch:
+        latest = _Entry(fingerprint, self._digest(outcome.solution), outcome)
+        kept = [entry.record() for entry in earlier if entry.outcome.solution != outcome.solution]
+        record = {"format": FORMAT, "version": VERSION, **latest.record(), "earlier": kept}
+        with replacing(self._records / f"{name}.json") as scratch:
             scratch.write_text(json.dumps(record), encoding="utf-8")
-        return outcome
+        return self._with_stale(outcome)
 
     def summarise(self, outcomes: list[Outcome]) -> None:
         with (
@@ -99,18 +133,32 @@ class Results:
             writer = csv.writer(out)
             writer.writerow(Outcome("", "").row())
             for outcome in outcomes:
-                writer.writerow(
-                    f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
-                    for cell in outcome.row().values()
-                )
+                writer.writerow(map(_cell, outcome.row().values()))
 
-    def _record(self, name: str) -> dict:
+    def _entries(self, name: str) -> list[_Entry]:
         with contextlib.suppress(MfsolverError, KeyError, TypeError):  # Then it is solved again.
             record = load_json(self._records / f"{name}.json", FORMAT, VERSION)
-            return {"digest": None, **record, "row": Outcome(**record["row"]).row()}
-        return {}
+            return [_Entry.of(one) for one in (record, *record.get("earlier", ()))]
+        return []
+
+    def _with_plans(self, name: str) -> list[_Entry]:
+        return [entry for entry in self._entries(name) if self._has(entry.outcome.solution)]
+
+    def _with_stale(self, outcome: Outcome) -> Outcome:
+        files = [str(entry.outcome.solution) for entry in self._with_plans(outcome.instance)]
+        stale = tuple(file for file in files if file != outcome.solution)
+        return dataclasses.replace(outcome, stale=stale)
+
+    def _has(self, file: str | None) -> bool:
+        return file is not None and (self._folder / file).is_file()
 
     def _digest(self, file: str | None) -> str | None:
-        if file is None or not (self._folder / file).is_file():
+        if not self._has(file):
             return None
-        return hashlib.sha256((self._folder / file).read_bytes()).hexdigest()
+        return hashlib.sha256((self._folder / str(file)).read_bytes()).hexdigest()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, tuple):
+        value = " | ".join(value)
+    return f"'{value}" if isinstance(value, str) and re.match(FORMULA, value) else value

@@ -2,19 +2,22 @@
 
 import dataclasses
 import os
+import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mfsolver.backends import Backend, Search
 from mfsolver.batch import folders
 from mfsolver.batch import workers as pools
-from mfsolver.batch.tasks import FAILED, Attached, Outcome, Task
-from mfsolver.errors import InputError, MfsolverError
+from mfsolver.batch.tasks import FAILED, PENDING, Attached, Outcome, Task
+from mfsolver.errors import InputError, InputWarning
 from mfsolver.hookspecs import Postprocessor
+from mfsolver.interrupts import on_interrupt
 from mfsolver.io import ReadOptions
 from mfsolver.io.database import suffix_of
 from mfsolver.io.options import is_path
@@ -25,6 +28,7 @@ from mfsolver.registry import Registry, default_registry
 from mfsolver.solving import SEARCH_SETTINGS, check_settings, listed, num_cores
 
 _SUMMARY_INTERVAL = 2.0  # Seconds.
+_ROWS_A_SECOND = 10_000  # A long summary is written less often: a second more for this many rows.
 
 
 def solve_many(
@@ -56,13 +60,16 @@ def solve_many(
 ) -> list[Outcome]:
     """Solves each source as :func:`solve` would. One that fails costs only its own outcome.
 
+    Each instance's warnings are given again here, under its name. ``time_limit`` covers reading,
+    solving and writing one instance.
+
     Parameters
     ----------
     sources
         A folder, or paths and instances. The outcomes are in the same order.
     output, solution_format
         A folder for one solution each and ``summary.csv``. What an earlier run finished there, from
-        the same input and options, is skipped.
+        the same input and options, is skipped. No plan there is ever deleted.
     workers
         How many run at once. By default one process for each core. The cores are shared out.
     executor, scheduler
@@ -102,46 +109,92 @@ def solve_many(
         return Task(name, _attach(item), _attach(known), format, options, settings, *ends)
 
     results = None if output is None else folders.Results(Path(output))
+    batch = _Batch(items, task_for, results, progress)
     with pools.runners(workers, cores, executor, scheduler) as lanes:
-        return _run(items, task_for, lanes, results, progress)
+        return batch.run(lanes)
 
 
-def _run(
-    items: list[Any],
-    task_for: Callable[[str, Any], Task],
-    lanes: list[Any],
-    results: folders.Results | None,
-    progress: Callable[[Outcome, int, int], object] | None,
-) -> list[Outcome]:
-    names = _names(items)
+class _Batch:
+    """The outcomes as they come in. Only the calling thread writes to the folder of results."""
 
-    def work(run: Any, index: int) -> tuple[int, Outcome, tuple | None]:
-        """The outcome, and what else is to be stored with it."""
+    def __init__(
+        self,
+        items: list[Any],
+        task_for: Callable[[str, Any], Task],
+        results: folders.Results | None,
+        progress: Callable[[Outcome, int, int], object] | None,
+    ) -> None:
+        self._items, self._names, self._task_for = items, _names(items), task_for
+        self._results, self._progress = results, progress
+        self._outcomes = [self._so_far(index) for index in range(len(items))]
+        self._done, self._written = 0, time.monotonic()
+
+    def run(self, lanes: list[Any]) -> list[Outcome]:
+        """Raises ``KeyboardInterrupt`` after Ctrl-C or SIGTERM, once what is finished is stored."""
+        stop, outcomes = threading.Event(), self._outcomes
+        todo = [index for index, outcome in enumerate(outcomes) if outcome.status == PENDING]
+        with on_interrupt(stop.set):
+            try:
+                for outcome in outcomes:
+                    if outcome.status != PENDING:
+                        self._report(outcome)
+                with closing(pools.spread(lanes, todo, self._work, stop)) as finished:
+                    for done in finished:
+                        # A signal to the whole process group may have ended the worker too.
+                        if not stop.is_set() or done.outcome.status != FAILED or done.content:
+                            self._keep(done)
+            finally:
+                if self._results:
+                    self._results.summarise(outcomes)
+        if stop.is_set():
+            raise KeyboardInterrupt
+        return outcomes
+
+    def _so_far(self, index: int) -> Outcome:
+        """Known before anything runs, so that a rerun which is stopped unlists nothing."""
+        name, results = self._names[index], self._results
+        if results is None or not results.knows(name):
+            return Outcome(name, PENDING)
         try:
-            task = task_for(names[index], items[index])
-            fingerprint = task.fingerprint() if results else ""
-            if earlier := results and results.finished(task.name, fingerprint):
-                return index, earlier, None
-            outcome, content = run(task)
-            return index, outcome, (fingerprint, f"{task.name}{task.suffix}", content)
-        except Exception as error:
-            cause = str(error) if isinstance(error, MfsolverError) else repr(error)
-            return index, Outcome(names[index], FAILED, message=cause), ("", "", None)
+            fingerprint = self._task_for(name, self._items[index]).fingerprint()
+        except Exception:  # The task will fail in the same way, and its row will say why.
+            return results.pending(name)
+        return results.finished(name, fingerprint) or results.pending(name)
 
-    outcomes, written = [Outcome(name, "pending") for name in names], time.monotonic()
-    try:
-        with closing(pools.spread(lanes, len(items), work)) as finished:
-            for done, (index, outcome, files) in enumerate(finished, 1):
-                outcomes[index] = results.store(outcome, *files) if results and files else outcome
-                if results and time.monotonic() > written + _SUMMARY_INTERVAL + len(items) / 1e4:
-                    results.summarise(outcomes)
-                    written = time.monotonic()
-                if progress:
-                    progress(outcomes[index], done, len(items))
-    finally:
+    def _work(self, run: Callable[[Task], Any], index: int) -> "_Done":
+        try:
+            task = self._task_for(self._names[index], self._items[index])
+            fingerprint = task.fingerprint() if self._results else ""
+            outcome, content = run(task)
+        except Exception as error:
+            return _Done(index, Outcome.of_error(self._names[index], error))
+        return _Done(index, outcome, fingerprint, task.suffix, content)
+
+    def _keep(self, done: "_Done") -> None:
+        outcome, results = done.outcome, self._results
         if results:
-            results.summarise(outcomes)
-    return outcomes
+            outcome = results.store(outcome, done.fingerprint, done.suffix, done.content)
+        self._outcomes[done.position] = outcome
+        interval = _SUMMARY_INTERVAL + len(self._items) / _ROWS_A_SECOND
+        if results and time.monotonic() > self._written + interval:
+            results.summarise(self._outcomes)
+            self._written = time.monotonic()
+        self._report(outcome)
+
+    def _report(self, outcome: Outcome) -> None:
+        if outcome.succeeded and outcome.message:
+            warnings.warn(f"{outcome.instance}: {outcome.message}", InputWarning, stacklevel=2)
+        self._done += 1
+        if self._progress:
+            self._progress(outcome, self._done, len(self._items))
+
+
+class _Done(NamedTuple):
+    position: int
+    outcome: Outcome
+    fingerprint: str = ""
+    suffix: str | None = None
+    content: bytes | None = None
 
 
 def _items(sources: Any, output: Any, others: list[object]) -> list[Any]:

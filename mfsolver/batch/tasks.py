@@ -4,20 +4,21 @@ import dataclasses
 import hashlib
 import json
 import tempfile
-import threading
-import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mfsolver.errors import MfsolverError, name_of
+from mfsolver import clock
+from mfsolver.batch.notes import noting_warnings
+from mfsolver.errors import MfsolverError, OutputError, name_of
 from mfsolver.evaluation import evaluate
-from mfsolver.io import ReadOptions, read_solution
+from mfsolver.io import ReadOptions, check_output, read_solution
+from mfsolver.io.plans import seconds_to_write
 from mfsolver.model import Instance
 from mfsolver.reading import read_with
 from mfsolver.registry import default_registry
@@ -25,14 +26,17 @@ from mfsolver.result import Result
 from mfsolver.solving import solve
 from mfsolver.version import __version__
 
-FAILED = "failed"
+FAILED, PENDING = "failed", "pending"
+_LEAST_TIME = 1e-3  # Seconds. A first plan is made even if reading has used up the limit.
 
 
 @dataclass(frozen=True)
 class Outcome:
     """One row of ``summary.csv``, and the :class:`Result` if it was asked for.
 
-    ``status`` is the result's, or ``"failed"`` with the cause in ``message``.
+    ``status`` is the result's, or ``"failed"`` with the cause in ``message``. A failure may
+    still have the plan that was found before it. ``message`` also holds the warnings. ``stale``
+    names the plans that earlier runs left in the folder, which answer other input or options.
     """
 
     instance: str
@@ -52,10 +56,22 @@ class Outcome:
     solution: str | None = None
     message: str | None = None
     result: Result | None = field(default=None, repr=False, compare=False)
+    assumptions: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()
 
     @property
     def feasible(self) -> bool:
         return self.cost is not None
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the run came to its end with a plan."""
+        return self.feasible and self.status != FAILED
+
+    @classmethod
+    def of_error(cls, instance: str, error: Exception) -> "Outcome":
+        cause = str(error) if isinstance(error, MfsolverError) else repr(error)
+        return cls(instance, FAILED, message=cause)
 
     def row(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "result"}
@@ -86,6 +102,8 @@ class Task:
     things: dict[Any, Any]
     suffix: str | None  # Of the solution file, if one is wanted.
     keeps_result: bool
+    seconds_spent: float = 0.0  # On reading, before the task was sent.
+    notes: tuple[str, ...] = ()  # The warnings from that.
 
     def fingerprint(self) -> str:
         """It changes with the input and with every option that can change the plan's file."""
@@ -94,43 +112,110 @@ class Task:
         return hashlib.sha256(json.dumps(parts, default=_essence).encode()).hexdigest()
 
 
+class _Copies:
+    """Temporary files for what is attached, and messages that name the user's files instead."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._originals: dict[str, str] = {}
+
+    def new(self, original: str, content: bytes = b"") -> str:
+        try:
+            folder = self._stack.enter_context(tempfile.TemporaryDirectory())
+            path = Path(folder) / Path(original).name
+            path.write_bytes(content)
+        except OSError as error:
+            raise OutputError(
+                f"Cannot write a temporary copy of {original}: {error.strerror}. "
+                "Make room, or set TMPDIR to another folder."
+            ) from None
+        self._originals[str(path)] = original
+        return str(path)
+
+    def unpack(self, thing: Any) -> Any:
+        return self.new(thing.path, thing.content) if isinstance(thing, Attached) else thing
+
+    def with_original_names(self, message: str) -> str:
+        for copy, original in self._originals.items():
+            message = message.replace(copy, original)
+        return message
+
+
+@contextmanager
+def _workspace() -> Iterator[tuple[_Copies, list[str]]]:
+    with ExitStack() as stack, noting_warnings() as notes:
+        yield _Copies(stack), notes
+
+
+def without_tables(task: Task) -> Task:
+    """The task with its instance read, so that no file travels with columns that are not used."""
+    started = clock.now()
+    with _workspace() as (copies, notes):
+        try:
+            instance = _read(task, copies)
+        except MfsolverError as error:
+            raise MfsolverError(copies.with_original_names(str(error))) from None
+    return dataclasses.replace(
+        task,
+        source=instance,
+        options=ReadOptions(),
+        things={key: thing for key, thing in task.things.items() if key[0] != "reader"},
+        seconds_spent=clock.now() - started,
+        notes=tuple(map(copies.with_original_names, notes)),
+    )
+
+
 def run_task(task: Task) -> tuple[Outcome, bytes | None]:
     """The outcome, whatever happens, and the solution file's content."""
-    started, local = time.monotonic(), {}
-    with tempfile.TemporaryDirectory() as folder, _noting_warnings() as notes:
-
-        def unpack(thing: Any) -> Any:
-            if not isinstance(thing, Attached):
-                return thing
-            path = Path(tempfile.mkdtemp(dir=folder)) / Path(thing.path).name
-            path.write_bytes(thing.content)
-            local[str(path)] = thing.path
-            return str(path)
-
-        content = None
+    started, content = clock.now() - task.seconds_spent, None
+    with _workspace() as (copies, notes):
         try:
-            result = _solve(task, unpack)
-            outcome = _outcome(task, result, _best_known(unpack(task.best_known), result))
-            if result.feasible and task.suffix:
-                result.write(path := Path(folder) / f"plan{task.suffix}")
-                content = path.read_bytes()
+            instance, best_known = _read(task, copies), copies.unpack(task.best_known)
+            plan = copies.new(f"a temporary plan{task.suffix}") if task.suffix else None
+            if plan:
+                check_output(plan, instance)
+            result, failure = _solve(task, instance, copies, started)
+            outcome = _outcome(task, result, _best_known(best_known, result))
+            if failure:
+                outcome = dataclasses.replace(outcome, status=FAILED, message=failure)
+            if plan and result.feasible:
+                result.write(plan)
+                content = Path(plan).read_bytes()
         except Exception as error:
-            cause = str(error) if isinstance(error, MfsolverError) else repr(error)
-            outcome = Outcome(task.name, FAILED, message=cause)
-    message = " ".join(filter(None, [outcome.message, *(str(note.message) for note in notes)]))
-    for copy, original in local.items():
-        message = message.replace(copy, original)
-    known = {"seconds": time.monotonic() - started, "seed": task.settings["seed"]}
-    return dataclasses.replace(outcome, message=message or None, **known), content
+            outcome = Outcome.of_error(task.name, error)
+    message = " ".join(filter(None, dict.fromkeys([outcome.message, *task.notes, *notes])))
+    return dataclasses.replace(
+        outcome,
+        message=copies.with_original_names(message) or None,
+        seconds=clock.now() - started,
+        seed=task.settings["seed"],
+    ), content
 
 
-def _solve(task: Task, unpack: Any) -> Result:
-    registry, instance = default_registry().including(task.things), unpack(task.source)
-    if not isinstance(instance, Instance):
-        options = ReadOptions(**{name: unpack(value) for name, value in vars(task.options).items()})
-        instance = read_with(instance, task.format, options, registry)
-    settings = {name: unpack(value) for name, value in task.settings.items()}
-    return solve(instance, registry=registry, **settings)
+def _read(task: Task, copies: _Copies) -> Instance:
+    if isinstance(task.source, Instance):
+        return task.source
+    options = {name: copies.unpack(value) for name, value in vars(task.options).items()}
+    registry = default_registry().including(task.things)
+    return read_with(copies.unpack(task.source), task.format, ReadOptions(**options), registry)
+
+
+def _solve(
+    task: Task, instance: Instance, copies: _Copies, started: float
+) -> tuple[Result, str | None]:
+    """The result, and the cause if it is only the best plan from before a failure."""
+    settings = {name: copies.unpack(value) for name, value in task.settings.items()}
+    if settings["time_limit"] is not None:
+        taken = clock.now() - started + seconds_to_write(instance, task.suffix)
+        settings["time_limit"] = max(settings["time_limit"] - taken, _LEAST_TIME)
+    try:
+        result = solve(instance, registry=default_registry().including(task.things), **settings)
+    except Exception as error:
+        rescued = getattr(error, "result", None)
+        if not isinstance(rescued, Result):
+            raise
+        return rescued, Outcome.of_error(task.name, error).message
+    return result, "The worker was interrupted." if result.interrupted else None
 
 
 def _best_known(path: str | None, result: Result) -> float | None:
@@ -156,17 +241,9 @@ def _outcome(task: Task, result: Result, best: float | None) -> Outcome:
         best_known_gap=result.cost / best - 1 if best and result.cost is not None else None,
         num_unserved=len(result.unserved),
         result=result if task.keeps_result else None,
+        assumptions=tuple(result.assumptions),
         **{name: getattr(result, name) for name in shared},
     )
-
-
-@contextmanager
-def _noting_warnings() -> Iterator[list[warnings.WarningMessage]]:
-    if threading.current_thread() is not threading.main_thread():
-        yield []  # Catching them is not safe among threads.
-        return
-    with warnings.catch_warnings(record=True) as notes:
-        yield notes
 
 
 def _essence(thing: Any) -> Any:

@@ -1,19 +1,23 @@
 """Where tasks run: local processes, or anything with ``submit``, such as a Dask client."""
 
+import collections
 import os
 import queue
 import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
-from mfsolver.batch.tasks import Task, run_task
+from mfsolver.batch.tasks import Task, run_task, without_tables
 from mfsolver.errors import InputError, MfsolverError, UnsupportedError
 
 T = TypeVar("T")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_POLL = 0.1  # Seconds between looks at whether to stop.
+_STOPPED = "The batch has been stopped."
+_TLS_REMEDY = " For TLS, set ca-file, client.cert and client.key under Dask's distributed.comm.tls."
 
 
 class LocalWorker:
@@ -22,26 +26,63 @@ class LocalWorker:
     def __init__(self, threads: int) -> None:
         self._settings = dict.fromkeys(_THREAD_SETTINGS, str(threads))
         self._pool: Any = None
+        self._lock, self._is_closed = threading.Lock(), False
 
     def run(self, task: Task) -> Any:
         # Unlike the standard library's, loky's processes do not run the user's script again.
         import loky
 
-        self._pool = self._pool or loky.ProcessPoolExecutor(
-            1, initializer=_follow_parent, initargs=(os.getpid(),), env=self._settings
-        )
+        with self._lock:  # Or a process could start just after the others were ended.
+            if self._is_closed:
+                raise MfsolverError(_STOPPED)
+            self._pool = self._pool or loky.ProcessPoolExecutor(
+                1, initializer=_follow_parent, initargs=(os.getpid(),), env=self._settings
+            )
+            future = self._pool.submit(run_task, task)
         try:
-            return self._pool.submit(run_task, task).result()
+            return future.result()
         except loky.BrokenProcessPool as error:
-            self.close()
+            self._end_process()
             if "TerminatedWorker" not in type(error).__name__:
                 raise
             raise MfsolverError("The worker crashed or was killed, perhaps for memory.") from None
 
     def close(self) -> None:
-        pool, self._pool = self._pool, None
+        self._is_closed = True
+        self._end_process()
+
+    def _end_process(self) -> None:
+        with self._lock:
+            pool, self._pool = self._pool, None
         if pool is not None:
             pool.shutdown(kill_workers=True)
+
+
+class Elsewhere:
+    """The caller's executor. It may be other people's machines, so instances are read here."""
+
+    def __init__(self, executor: Any, cores: int) -> None:
+        self._executor, self._readers = executor, threading.Semaphore(cores)
+        self._futures: dict[str, Any] = {}
+        self._is_closed = False
+
+    def run(self, task: Task) -> Any:
+        with self._readers:
+            task = without_tables(task)
+        if self._is_closed:
+            raise MfsolverError(_STOPPED)
+        self._futures[task.name] = future = self._executor.submit(run_task, task)
+        try:
+            return future.result()
+        finally:
+            del self._futures[task.name]
+
+    def close(self) -> None:
+        """Withdraws the tasks that wait. The executor itself is the caller's to shut down."""
+        self._is_closed = True
+        for future in self._futures.copy().values():
+            if hasattr(future, "cancel"):
+                future.cancel()
 
 
 @contextmanager
@@ -49,49 +90,56 @@ def runners(
     count: int | None, cores: int, executor: Any, scheduler: str | None
 ) -> Iterator[list[Callable[[Task], Any]]]:
     """One function for each task that can run at the same time."""
-    if scheduler is not None:
-        with _connect(scheduler) as client, runners(count, cores, client, None) as remote:
-            yield remote
-    elif executor is not None:
-        slots = sum(executor.nthreads().values()) if hasattr(executor, "nthreads") else cores
-        yield [lambda task: executor.submit(run_task, task).result()] * (count or max(slots, 1))
-    else:
-        workers = [LocalWorker(max(cores // (count or cores), 1)) for _ in range(count or cores)]
-        try:
-            yield [worker.run for worker in workers]
-        finally:
-            for worker in workers:
-                worker.close()
+    with ExitStack() as stack:
+        if scheduler is not None:
+            executor = stack.enter_context(_connect(scheduler))
+        if executor is not None:
+            slots = sum(executor.nthreads().values()) if hasattr(executor, "nthreads") else cores
+            remote = stack.enter_context(closing(Elsewhere(executor, cores)))
+            yield [remote.run] * (count or max(slots, 1))
+        else:
+            count = count or cores
+            workers = [LocalWorker(max(cores // count, 1)) for _ in range(count)]
+            yield [stack.enter_context(closing(worker)).run for worker in workers]
 
 
 def spread(
-    lanes: Sequence[Any], count: int, work: Callable[[Any, int], T]
+    lanes: Sequence[Any], indices: list[int], work: Callable[[Any, int], T], stop: threading.Event
 ) -> Generator[T, None, None]:
-    """Yields ``work(lane, index)`` for each index as it finishes. A lane does one at a time."""
-    indices, lock = iter(range(count)), threading.Lock()
+    """Yields ``work(lane, index)`` for each index as it finishes. A lane does one at a time.
+
+    Once ``stop`` is set, no more is begun, and only what has finished is yielded.
+    """
+    waiting = collections.deque(indices)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def serve(lane: Any) -> None:
-        while True:
-            with lock:
-                index = next(indices, None)
-            if index is None:
+        while not stop.is_set():
+            try:
+                index = waiting.popleft()
+            except IndexError:
                 return
             try:
                 finished.put(work(lane, index))
             except BaseException as error:
                 finished.put(error)
 
-    for lane in lanes[:count]:  # As daemons, they cannot hold up Ctrl-C by waiting for a cluster.
+    # As daemons, they cannot hold up Ctrl-C by waiting for a cluster.
+    for lane in lanes[: len(indices)]:
         threading.Thread(target=serve, args=(lane,), daemon=True).start()
     try:
-        for _ in range(count):
-            if isinstance(result := finished.get(), BaseException):
+        left = len(indices)
+        while left and not (stop.is_set() and finished.empty()):
+            try:
+                result = finished.get(timeout=_POLL)
+            except queue.Empty:
+                continue
+            if isinstance(result, BaseException):
                 raise result
+            left -= 1
             yield result
     finally:
-        with lock:
-            indices = iter(())
+        waiting.clear()
 
 
 def _connect(address: str) -> Any:
@@ -101,8 +149,10 @@ def _connect(address: str) -> Any:
         raise UnsupportedError("--scheduler needs Dask. Install mfsolver's [dask] extra.") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        remedy = _TLS_REMEDY if address.startswith("tls:") else ""
+        cause = str(error).rstrip(".")
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {cause}.{remedy}") from None
     try:
         client.wait_for_workers(1, timeout=60)
     except TimeoutError:
@@ -112,7 +162,7 @@ def _connect(address: str) -> Any:
 
 
 def _follow_parent(parent: int) -> None:
-    """Leaves Ctrl-C to the parent, and ends with it however that ends."""
+    """Leaves Ctrl-C and SIGTERM to the parent, and ends with it however that ends."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -120,4 +170,5 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

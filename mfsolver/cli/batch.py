@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from mfsolver.batch import Outcome, solve_many
@@ -10,6 +10,8 @@ from mfsolver.cli import common
 from mfsolver.cli.common import Commands, Exit
 from mfsolver.cli.progress import progress_bar
 from mfsolver.io.plans import PLAN_SUFFIXES
+
+_SHOWN = 20  # Assumptions.
 
 
 def add_to(commands: Commands) -> None:
@@ -26,7 +28,7 @@ def add_to(commands: Commands) -> None:
     add("--workers", type=int, metavar="N", help="instances at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, instead of local processes")
     add("--json", action="store_true", help="print the summary as one JSON object")
-    add("--quiet", action="store_true", help="print only failures")
+    add("--quiet", action="store_true", help="print only failures, warnings and assumptions")
     common.add_problem_options(parser)
     common.add_search_options(parser)
     parser.set_defaults(run=run)
@@ -37,8 +39,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     with progress_bar(arguments.quiet) as show:
 
         def report(outcome: Outcome, done: int, total: int) -> None:
-            if not outcome.feasible:
-                common.warn(f"{outcome.instance}: {outcome.status}: {outcome.message}")
+            if not outcome.succeeded:
+                common.warn(_failure(outcome))
             show(f"{done} of {total}", done / total, {})
 
         try:
@@ -56,9 +58,33 @@ def run(arguments: argparse.Namespace) -> Exit:
             )
         except KeyboardInterrupt:
             raise KeyboardInterrupt(f"What is finished is in {summary}. Rerun to go on.") from None
+    _tell_assumptions(outcomes, summary)
     if arguments.json:
         print(json.dumps({"instances": [outcome.row() for outcome in outcomes]}))
     elif not arguments.quiet:
         counts = Counter(outcome.status for outcome in outcomes).most_common()
         print(f"{', '.join(f'{count:,} {status}' for status, count in counts)}. See {summary}.")
-    return Exit.OK if all(outcome.feasible for outcome in outcomes) else Exit.NO_PLAN
+    return Exit.OK if all(outcome.succeeded for outcome in outcomes) else Exit.NO_PLAN
+
+
+def _failure(outcome: Outcome) -> str:
+    message = f"{outcome.instance}: {outcome.status}: {outcome.message}"
+    if outcome.solution:
+        message += f" The best plan until then is in {outcome.solution}."
+    if outcome.stale:
+        message += f" Kept from earlier, and stale: {', '.join(outcome.stale)}."
+    return message
+
+
+def _tell_assumptions(outcomes: list[Outcome], summary: Path) -> None:
+    """Each once, however many instances share it, and the most widespread first."""
+    instances = defaultdict(list)
+    for outcome in outcomes:
+        for assumption in outcome.assumptions:
+            instances[assumption].append(outcome.instance)
+    widespread = sorted(instances.items(), key=lambda item: -len(item[1]))
+    for assumption, (first, *others) in widespread[:_SHOWN]:
+        more = f" and {len(others):,} more" if others else ""
+        common.warn(f"assumed for {first}{more}: {assumption}")
+    if len(widespread) > _SHOWN:
+        common.warn(f"{len(widespread) - _SHOWN:,} more assumptions are in {summary}.")
