@@ -251,7 +251,7 @@ def test_a_signal_keeps_what_is_finished_and_leaves_no_worker(tmp_path, number, 
         wait_for(lambda: list(output.glob(".mfsolver-batch/*.json")))
         send(process.pid, number)
         errors = process.communicate(timeout=30)[1].decode()
-    assert (process.returncode, "Traceback" in errors) == (130, False)
+    assert (process.returncode, "Traceback" in errors) == (128 + number, False)
     rows = summary(output).values()
     assert {row["status"] for row in rows} == {"feasible", "pending"}
     assert {row["solution"] for row in rows} - {""} == set(plans_in(output))
@@ -363,7 +363,7 @@ def test_a_cluster_is_reached_over_tls_with_dasks_own_settings(tmp_path):
     with distributed.LocalCluster(
         n_workers=1, processes=False, security=security, **place
     ) as cluster:
-        with pytest.raises(mfsolver.InputError, match="For TLS, set ca-file"):
+        with pytest.raises(mfsolver.InputError, match="TLS needs ca-file"):
             solve_many(folder, scheduler=cluster.scheduler_address)
         with (
             dask.config.set({f"distributed.comm.tls.{key}": file for key, file in client.items()}),

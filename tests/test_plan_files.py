@@ -142,3 +142,9 @@ def test_a_json_plan_can_be_edited_by_hand(result, tmp_path):
     path.write_text(json.dumps(document))
     routes = read_solution(path, result.instance).to_routes(result.instance)
     assert routes[0] == result.routes[0][::-1]
+
+
+def test_an_id_is_found_however_its_accent_is_encoded(result, tmp_path):
+    result.write(path := tmp_path / "plan.csv")
+    path.write_bytes(path.read_bytes().replace("é".encode(), "e\u0301".encode()))
+    assert read_solution(path, result.instance).to_routes(result.instance) == result.routes

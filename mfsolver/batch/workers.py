@@ -17,7 +17,7 @@ T = TypeVar("T")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _POLL = 0.1  # Seconds between looks at whether to stop.
 _STOPPED = "The batch has been stopped."
-_TLS_REMEDY = " For TLS, set ca-file, client.cert and client.key under Dask's distributed.comm.tls."
+_NO_CERTIFICATE = "TLS needs ca-file, client.cert and client.key under Dask's distributed.comm.tls"
 
 
 class LocalWorker:
@@ -144,15 +144,17 @@ def spread(
 
 def _connect(address: str) -> Any:
     try:
-        from distributed import Client
+        from distributed import Client, Security
     except ImportError:
         raise UnsupportedError("--scheduler needs Dask. Install mfsolver's [dask] extra.") from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        security = Security()
+        # Dask would find out too, but its half-made client then hangs the exit.
+        if address.startswith("tls:") and not security.get_connection_args("client")["ssl_context"]:
+            raise OSError(_NO_CERTIFICATE)
+        client = Client(address, timeout=10, security=security, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        remedy = _TLS_REMEDY if address.startswith("tls:") else ""
-        cause = str(error).rstrip(".")
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {cause}.{remedy}") from None
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from None
     try:
         client.wait_for_workers(1, timeout=60)
     except TimeoutError:

@@ -1,5 +1,6 @@
 """Which of an instance's jobs, vehicles and depots a plan means, by their names and places."""
 
+import unicodedata
 import warnings
 from collections.abc import Callable
 from typing import TypeAlias
@@ -82,8 +83,9 @@ def find_names(ids: np.ndarray, names: list[str]) -> Ints:
     """Each name's position among ``ids``, or -1."""
     index = dict(zip(map(str, ids.tolist()), range(len(ids)), strict=True))
     found = list(map(index.get, names))
-    if None in found:  # Spaces may have crept in, or pandas has made floats of a column with gaps.
-        found = [index.get(name, index.get(name.strip().removesuffix(".0"), -1)) for name in names]
+    if None in found:
+        plain = {unicodedata.normalize("NFC", name): at for name, at in index.items()}
+        found = [index.get(name, plain.get(_plain(name), -1)) for name in names]
     return np.array(found, np.int64)
 
 
@@ -195,7 +197,12 @@ def _labels(columns: list[np.ndarray]) -> Ints:
     return labels
 
 
+def _plain(name: str) -> str:
+    """Without stray spaces, accents as separate marks, or the ``.0`` that pandas adds."""
+    return unicodedata.normalize("NFC", name.strip().removesuffix(".0"))
+
+
 def _numbers(names: list[str]) -> Ints:
     """The whole number that each name spells, or -1."""
-    digits = (name.strip().removesuffix(".0") for name in names)
+    digits = map(_plain, names)
     return np.array([int(n) if n.isdecimal() and len(n) < 16 else -1 for n in digits], np.int64)

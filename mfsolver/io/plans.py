@@ -15,7 +15,7 @@ from mfsolver.model import Instance, Solution
 
 PLAN_SUFFIXES = [*TABLE_FORMATS, ".json", ".sol", ".geojson"]
 _SECONDS_A_JOB = 2e-6
-_SECONDS_A_JOB_IN_JSON = 6e-6  # Python spells four coordinates.
+_SECONDS_A_JOB_IN_JSON = 5e-6  # With its four coordinates, a trip took 4e-6 among 200,000.
 
 
 def check_output(path: str | os.PathLike[str], instance: Instance | None = None) -> None:
