@@ -72,6 +72,7 @@ def test_each_file_gets_a_row_and_a_bad_one_costs_only_itself(cli, folder, tmp_p
         assert cli("check", folder / name, output / rows[name]["solution"]).status == 0
 
 
+@pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")
 def test_a_rerun_skips_only_what_has_not_changed(folder, tmp_path):
     def solved(**options):
         outcomes = solve_many(folder, output=tmp_path / "out", workers=1, **options)
@@ -273,8 +274,13 @@ def test_a_stopped_rerun_still_lists_what_was_finished(tmp_path, threads):
 
 def test_threads_get_their_own_warnings_and_the_caller_gets_all(tmp_path, threads):
     def remark(instance, solution, run):
+        if together.wait(timeout=60) == 0:
+            warnings.simplefilter("ignore")  # As a library may, for all threads.
         together.wait(timeout=60)
         warnings.warn(f"Solved {instance.name}.", InputWarning, stacklevel=1)
+        if together.wait(timeout=60) == 0:
+            warnings.simplefilter("always")
+        together.wait(timeout=60)
         warnings.warn("The same for all.", InputWarning, stacklevel=1)
         return solution
 

@@ -58,6 +58,13 @@ def test_trips_without_ids_are_found_by_their_places(kind, before, now, routes, 
     assert matched(initial, today).to_routes(today) == routes
 
 
+def test_it_is_said_if_either_of_two_equal_trips_may_be_the_one_that_is_gone(tmp_path):
+    initial = saved(trips(A, A, B, depots=[(0, 0)]), [[0, 1, 2]], "json", tmp_path)
+    today = trips(A, B, depots=[(0, 0)])
+    with pytest.warns(InputWarning, match="job 2 is taken to be gone"):
+        assert matched(initial, today).to_routes(today) == [[0, 1]]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_trips_between_named_nodes_are_found_too(kind, tmp_path):
     initial = saved(streets("ab", "bc", "cd", depots=["a"]), [[2, 0, 1]], kind, tmp_path)

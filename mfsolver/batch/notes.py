@@ -1,7 +1,8 @@
 """Collects each task's warnings, also where several tasks are threads of one process.
 
-``warnings.catch_warnings`` changes the whole process, so the tasks share one: the first to begin
-enters it, and the last to end leaves it.
+Python has one set of warning filters for the whole process, and libraries such as pandas silence
+it for a moment from whichever thread they run in. So while any task runs, our own warnings are
+taken before the filters, and those of others after them.
 """
 
 import threading
@@ -34,17 +35,28 @@ def noting_warnings() -> Iterator[list[str]]:
                 _shared.close()
 
 
+def _own_notes() -> list[str] | None:
+    return _notes_of.get(threading.current_thread(), _notes_of.get(threading.main_thread()))
+
+
 def _divert() -> None:
-    _shared.enter_context(warnings.catch_warnings())
-    show = warnings.showwarning
+    """Until ``_shared`` is closed. Threads that run no task notice nothing."""
+    warn, show = warnings.warn, warnings.showwarning
 
-    def note(message: Warning | str, *details: Any, **more: Any) -> None:
-        notes = _notes_of.get(threading.current_thread(), _notes_of.get(threading.main_thread()))
-        if notes is None:
-            show(message, *details, **more)
-        else:
+    def note_ours(
+        message: Any, category: Any = None, stacklevel: int = 1, *rest: Any, **more: Any
+    ) -> None:
+        if category in (InputWarning, PluginWarning) and (notes := _own_notes()) is not None:
             notes.append(str(message))
+        else:
+            warn(message, category, stacklevel + 1, *rest, **more)
 
-    warnings.showwarning = note
-    for category in (InputWarning, PluginWarning):  # Or only the first task would get each.
-        warnings.simplefilter("always", category)
+    def note_others(message: Warning | str, *details: Any, **more: Any) -> None:
+        if (notes := _own_notes()) is not None:
+            notes.append(str(message))
+        else:
+            show(message, *details, **more)
+
+    for name, usual, diverted in (("warn", warn, note_ours), ("showwarning", show, note_others)):
+        setattr(warnings, name, diverted)
+        _shared.callback(setattr, warnings, name, usual)

@@ -145,12 +145,14 @@ def spread(
 def _connect(address: str) -> Any:
     try:
         from distributed import Client, Security
+        from distributed.comm import parse_address, registry
     except ImportError:
         raise UnsupportedError("--scheduler needs Dask. Install mfsolver's [dask] extra.") from None
     try:
-        security = Security()
-        # Dask would find out too, but its half-made client then hangs the exit.
-        if address.startswith("tls:") and not security.get_connection_args("client")["ssl_context"]:
+        # Dask would find these two faults too, but its half-made client then hangs the exit.
+        scheme, security = parse_address(address)[0], Security()
+        registry.get_backend(scheme)
+        if scheme == "tls" and not security.get_connection_args("client")["ssl_context"]:
             raise OSError(_NO_CERTIFICATE)
         client = Client(address, timeout=10, security=security, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

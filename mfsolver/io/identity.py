@@ -153,25 +153,31 @@ def _found_by_place(
     rows, first, trip = np.unique(_numbers(names), return_index=True, return_inverse=True)
     if rows[0] < 0:
         return jobs  # The plan's own names are not row numbers.
-    first_shifted = rows[trip[is_shifted]].min()
-    earlier = np.flatnonzero(rows >= first_shifted)
-    today = np.flatnonzero(instance.jobs.ids >= first_shifted)
     columns = []
     for step in range(instance.jobs.stops_per_job):
         stop_of = first.copy()
         stop_of[trip[steps == step]] = np.flatnonzero(steps == step)
-        for axis, values in instance.metric.describe(instance.jobs.places[today, step]).items():
-            columns.append(np.concatenate([stated[axis][stop_of[earlier]], values]))
-    keys = _labels(columns)
-    before, now = keys[: len(earlier)], keys[len(earlier) :]
+        for axis, values in instance.metric.describe(instance.jobs.places[:, step]).items():
+            columns.append(np.concatenate([stated[axis][stop_of], values]))
+    labels = _labels(columns)
+    before, now = labels[: len(rows)], labels[len(rows) :]
+    first_shifted = rows[trip[is_shifted]].min()
+    earlier = np.flatnonzero(rows >= first_shifted)
+    today = np.flatnonzero(instance.jobs.ids >= first_shifted)
     _, same, twin = np.intersect1d(
-        before + len(keys) * occurrences(before),
-        now + len(keys) * occurrences(now),
+        before[earlier] + len(labels) * occurrences(before[earlier]),
+        now[today] + len(labels) * occurrences(now[today]),
         return_indices=True,
     )
     found = jobs[first]
     found[np.isin(found, today[twin])] = -1
     found[earlier[same]] = today[twin]
+    if (unsure := rows[(found < 0) & np.isin(before, now)]).size:
+        message = (
+            f"The plan's job {unsure[0]} is taken to be gone, but that may be another trip between "
+            "the same places. Give the trips an id column."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
     return found[trip]
 
 
