@@ -16,13 +16,16 @@ def paths(size):
     result = mfsolver.solve(instance, "greedy")
     yield "evaluate", partial(mfsolver.evaluate, instance, result.solution)
     yield "to_frame", result.to_frame
-    for suffix in ("csv", "parquet", "json", "sol", "geojson"):
+    ends = instance.metric.points[instance.jobs.places.T]
+    on_globe = mfsolver.solve(mfsolver.Instance.from_trips(*ends, metric="great_circle"), "greedy")
+    yield "Write a .geojson plan", partial(on_globe.write, SCRATCH / "plan.geojson")
+    for suffix in ("csv", "parquet", "json", "sol"):
         yield f"Write a .{suffix} plan", partial(result.write, path := SCRATCH / f"plan.{suffix}")
-        if suffix != "geojson":
-            yield f"Read a .{suffix} plan", partial(mfsolver.read_solution, path, instance)
+        yield f"Read a .{suffix} plan", partial(mfsolver.read_solution, path, instance)
+    unlimited = instance.under(mfsolver.Rules(max_jobs=size))  # VRPLIB has no limit on jobs.
     for suffix in ("json", "vrp"):
         path = SCRATCH / f"instance.{suffix}"
-        yield f"Write a .{suffix} instance", partial(mfsolver.write_instance, instance, path)
+        yield f"Write a .{suffix} instance", partial(mfsolver.write_instance, unlimited, path)
         yield f"Read a .{suffix} instance", partial(mfsolver.read, path)
     for suffix in ("png", "html"):
         yield f"Draw a .{suffix}", partial(result.plot, SCRATCH / f"plan.{suffix}")

@@ -20,7 +20,7 @@ from mfsolver.partial import Servable
 from mfsolver.proofs import Proofs
 from mfsolver.reading import read
 from mfsolver.registry import Registry, default_registry
-from mfsolver.replanning import Lock, matched, warm_start, with_same_vehicles
+from mfsolver.replanning import Lock, matched, warm_start, with_earlier_depot, with_same_vehicles
 from mfsolver.result import Result, Status
 from mfsolver.run import Progress, Run
 from mfsolver.selection import listed
@@ -103,6 +103,8 @@ def solve(
 
     if lock and initial is None:
         raise InputError("lock keeps part of an earlier plan. Give that plan as initial.")
+    if initial is not None:
+        instance = with_earlier_depot(instance, initial)
     servable = Servable(instance, allow_unserved)
     instance = servable.instance
     obstacle = why_infeasible(instance)

@@ -193,7 +193,7 @@ def test_deleting_a_row_of_a_table_without_ids_does_not_shift_the_plan(cli, writ
     solve(read(write("\n".join([header, *rows])), depots=[(0, 0)])).write(plan)
     changed = write("\n".join([header, *rows[1:], "9,9,8,8"]))
     assert "at other places" in cli("check", changed, plan, "--depot", "0,0").err
-    assert "mending in 5 places" in cli("solve", changed, "--initial", plan, "--lock", 2).err
+    assert "mending in 1 places" in cli("solve", changed, "--initial", plan, "--lock", 2).err
 
 
 def test_the_jobs_of_a_lost_vehicle_are_given_to_others():

@@ -14,7 +14,7 @@ def construct(run: Run) -> None:
 
     instance, present = run.instance, features(run.instance)
     run.begin("savings")
-    routes = savings_routes(instance, run.stop_after(_SHARE))
+    routes = savings_routes(instance, run.stop_after(_SHARE), _SHARE * run.remaining)
     if run.offer(routes).feasible:
         return
     run.draft = routes

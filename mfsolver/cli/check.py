@@ -9,9 +9,10 @@ from mfsolver.cli.common import Commands, add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.cli.summary import summarise
 from mfsolver.evaluation import evaluate
-from mfsolver.evaluation.infeasibility import unservable
+from mfsolver.evaluation.unservable import unservable
 from mfsolver.io import read_solution
 from mfsolver.partial import excusing
+from mfsolver.replanning.matching import with_earlier_depot
 from mfsolver.result import Result, Status
 
 
@@ -31,7 +32,7 @@ def add_to(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    instance = read_instance(arguments)
+    instance = with_earlier_depot(read_instance(arguments), arguments.solution)
     plan = read_solution(arguments.solution, instance)
     if arguments.allow_unserved:
         instance = excusing(instance, plan, unservable(instance))

@@ -58,7 +58,11 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
     add("--clusterer", metavar="NAME", help="kd (default), kmeans, kmedoids, or a plugin's")
     add("--clusters", type=int, metavar="K", help="number of cells (default: by size)")
     add("--checkpoint", metavar="FILE", help="a policy from `mfsolver train`")
-    add("--device", choices=DEVICES, help="where a policy runs (default: only tuning uses a GPU)")
+    add(
+        "--device",
+        choices=DEVICES,
+        help="where a policy runs (default: cpu, but to fine-tune)",
+    )
     add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
     add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
     add(

@@ -3,7 +3,7 @@
 import argparse
 
 from mfsolver.cli.common import Commands, add_problem_options, read_instance, refuse_overwrite
-from mfsolver.cli.output import Exit, say
+from mfsolver.cli.output import Exit, say, warn
 from mfsolver.io import write_instance
 
 
@@ -20,5 +20,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     refuse_overwrite(arguments)
     instance = read_instance(arguments)
     write_instance(instance, arguments.output)
+    for assumption in instance.assumptions:
+        warn(f"assumed: {assumption}")
     say(f"Wrote {instance.num_jobs:,} jobs to {arguments.output}.")
     return Exit.OK

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+from pathlib import Path
 
 from mfsolver import clock
 from mfsolver.cli.common import (
@@ -19,12 +20,12 @@ from mfsolver.cli.summary import summarise
 from mfsolver.interrupts import uninterrupted
 from mfsolver.io import check_output
 from mfsolver.io.geojson import require_positions
+from mfsolver.io.plans import seconds_to_write
 from mfsolver.plot import PLAN_PICTURES, check_picture
 from mfsolver.result import Result
 from mfsolver.solving import solve
 
 _SECONDS_TO_EXIT = 0.15
-_SECONDS_TO_WRITE_A_JOB = 2e-6
 
 
 def add_to(commands: Commands) -> None:
@@ -96,7 +97,8 @@ def _solve(arguments: argparse.Namespace) -> Result:
         require_positions(instance)
     time_limit = arguments.time_limit
     if time_limit is not None and time_limit > 0:
-        closing = _SECONDS_TO_EXIT + _SECONDS_TO_WRITE_A_JOB * instance.num_jobs
+        suffix = Path(arguments.output or "").suffix.lower()
+        closing = _SECONDS_TO_EXIT + seconds_to_write(instance, suffix)
         time_limit = max(time_limit - (clock.now() - clock.IMPORTED) - closing, 1e-3)
     with progress_bar(arguments.quiet) as show:
         return solve(

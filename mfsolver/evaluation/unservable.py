@@ -13,7 +13,7 @@ from mfsolver.model.tolerance import TOLERANCE, exceeds
 from mfsolver.reductions import Tasks
 
 _PAIRS_PER_BLOCK = 200_000  # Of a job and a row of the fleet.
-_MAX_PAIRS = 4_000_000  # About half a second. Jobs past it are left to the search,
+_MAX_PAIRS = 1_000_000  # A tenth of a second. Jobs past it are left to the search,
 _FEW_ROWS = 32  # once this many rows have been tried.
 _TOO_HEAVY = "its load is {}, and the capacity {}"
 

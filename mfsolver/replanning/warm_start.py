@@ -36,8 +36,6 @@ def warm_start(run: Run, plan: Solution, lock: Lock) -> None:
         message = (
             f"The initial plan needed mending in {len(violations):,} places. First: {violations[0]}"
         )
-        if np.array_equal(instance.jobs.ids, instance.jobs.rows + 1):
-            message += " Jobs are matched by row number, unless the table has an id column."
         warnings.warn(message, InputWarning, stacklevel=3)
         plan = _inserted(run, plan) if has_links else _with_new_routes(run, plan)
     evaluation = run.offer(plan)

@@ -13,6 +13,7 @@ import numpy as np
 from mfsolver.learning.arrays import Array
 from mfsolver.model import OPEN, Instance, Solution
 from mfsolver.model.arrays import Floats, Ints, offsets_of
+from mfsolver.model.tolerance import SEARCH, allowance
 
 WAITING, DONE = -1, -2  # Otherwise a package's holder is a vehicle.
 _FORBIDDING = 1000  # A leg of so many usual ones stands for "no way".
@@ -56,7 +57,7 @@ class Game:
         self.types = np.repeat(np.arange(fleet.num_types), vehicle_counts(instance))
         self.places = np.append(jobs.places.T, fleet.start[self.types])
         self._service = np.append(jobs.service.T, np.zeros(len(self.types)))
-        room = fleet.capacity[self.types].min() * (1 + 1e-10)
+        room = float(allowance(fleet.capacity[self.types].min(), SEARCH))
         # An empty vehicle can always take a package, so every game comes to an end.
         self.loads = np.minimum(jobs.load, room) / (room or 1.0)
 

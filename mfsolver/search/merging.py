@@ -16,12 +16,24 @@ from mfsolver.run import Stop
 # A route's figures, kept at both its ends. The last four are that end's own legs.
 _JOBS, _LOAD, _LENGTH, _DURATION, _EARLIEST, _LATEST, _OUT, _HOME, _OUT_TIME, _HOME_TIME = range(10)
 _CANDIDATES = 2_000_000  # In one round.
+_CANDIDATES_PER_SECOND = 1e6  # Of the first round, with the later ones, on 20,000 trips.
 _NEIGHBOURS, _HASTY_NEIGHBOURS = 100, 4
 _USUAL_ROUNDS, _MAX_ROUNDS = 8, 40  # More than the usual only while there are too many routes.
 
 
+def affordable_neighbours(num_jobs: int, seconds: float) -> int:
+    """With how many others each job can be tried."""
+    return int(np.clip(seconds * _CANDIDATES_PER_SECOND / num_jobs, _HASTY_NEIGHBOURS, _NEIGHBOURS))
+
+
 def merged_routes(
-    instance: Instance, tasks: Tasks, jobs: Ints, row: int, count: float, stop: Stop
+    instance: Instance,
+    tasks: Tasks,
+    jobs: Ints,
+    row: int,
+    count: float,
+    stop: Stop,
+    neighbours: int,
 ) -> list[Ints]:
     """Routes of the fleet's ``row`` for ``jobs``.
 
@@ -45,7 +57,7 @@ def merged_routes(
     )
     links, other_end = np.full((len(jobs), 2), -1), np.arange(len(jobs))
     wanted = min(count, len(jobs)) if instance.objective is Objective.DISTANCE else 1
-    num_routes, neighbours = len(jobs), _HASTY_NEIGHBOURS if stop() else _NEIGHBOURS
+    num_routes, neighbours = len(jobs), _HASTY_NEIGHBOURS if stop() else neighbours
     for done in range(1, _MAX_ROUNDS + 1):
         is_free = (links < 0).any(axis=1, keepdims=True) | (links < 0) if can_turn else links < 0
         heads, tails = np.flatnonzero(is_free[:, 0]), np.flatnonzero(is_free[:, 1])

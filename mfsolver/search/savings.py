@@ -3,6 +3,7 @@
 Shipments are done one at a time. Where the fleet is tight, the plan may use too many vehicles.
 """
 
+import heapq
 from dataclasses import fields
 
 import numpy as np
@@ -15,22 +16,26 @@ from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.tolerance import SEARCH
 from mfsolver.reductions import Tasks
 from mfsolver.run import Stop
-from mfsolver.search.merging import merged_routes
+from mfsolver.search.merging import affordable_neighbours, merged_routes
 
 _CHOICES = 32  # Rows of the fleet that are tried for one job in one round.
 _ROUNDS_PER_JOB, _SPARE_ROUNDS = 4, 200_000  # How often jobs may be dealt out, in all.
+_LINK_SHARE = 0.1  # A guess at the empty drive before a job, in mean jobs.
 
 
-def savings_routes(instance: Instance, stop: Stop) -> Solution:
+def savings_routes(instance: Instance, stop: Stop, seconds: float = np.inf) -> Solution:
     """Each job goes to the largest, then nearest, vehicles that are left and can serve it.
 
-    The jobs of the routes that a kind of vehicle has no room for are dealt out again.
+    The jobs of the routes that a kind of vehicle has no room for are dealt out again. The fewer
+    ``seconds`` there are, the fewer neighbours are tried.
     """
     fleet, tasks = instance.fleet, Tasks.of(instance, SEARCH)
     kind_of_row = _first_equal_row(fleet)
     counts = np.bincount(kind_of_row, fleet.count, fleet.num_types)
     left, free = np.arange(instance.num_jobs), counts.copy()
+    neighbours = affordable_neighbours(len(left), seconds)
     budget = _ROUNDS_PER_JOB * len(left) + _SPARE_ROUNDS
+    work = tasks.duration + _LINK_SHARE * (tasks.duration.mean() or 1)
     routes: list[Ints] = []
     kinds: list[int] = []
     while len(left):
@@ -46,9 +51,9 @@ def savings_routes(instance: Instance, stop: Stop) -> Solution:
             if turn >= _CHOICES and stop():
                 built = list(jobs[:, None])
             else:
-                built = merged_routes(instance, tasks, jobs, row, free[row], stop)
+                built = merged_routes(instance, tasks, jobs, row, free[row], stop, neighbours)
             if instance.objective is Objective.MAKESPAN:
-                built = _shared_out(built, int(min(free[row], len(jobs))))
+                built = _shared_out(built, int(min(free[row], len(jobs))), work)
             built.sort(key=len, reverse=True)
             kept = len(built) if is_last else int(min(free[row], len(built)))
             routes += built[:kept]
@@ -89,10 +94,24 @@ def _by_row(jobs: Ints, row_of: Ints) -> list[tuple[int, Ints]]:
     return [(row, mine) for row, mine in groups if row >= 0]
 
 
-def _shared_out(routes: list[Ints], count: int) -> list[Ints]:
-    """Cuts the routes into even pieces, so that nearly all of ``count`` vehicles have one."""
-    idle, total = max(count - len(routes), 0), sum(map(len, routes))
-    return [part for one in routes for part in np.array_split(one, 1 + idle * len(one) // total)]
+def _shared_out(routes: list[Ints], count: int, durations: Floats) -> list[Ints]:
+    """Cuts the routes into ``count`` pieces in all, so that the longest takes little time."""
+    clocks = [np.cumsum(durations[route]) for route in routes]
+    pieces = [1] * len(routes)
+    longest = [(-clock[-1], at) for at, clock in enumerate(clocks)]
+    heapq.heapify(longest)
+    for _ in range(count - len(routes)):
+        while longest and pieces[longest[0][1]] == len(routes[longest[0][1]]):
+            heapq.heappop(longest)  # Each of its jobs has a vehicle already.
+        at = longest[0][1]
+        pieces[at] += 1
+        heapq.heapreplace(longest, (-clocks[at][-1] / pieces[at], at))
+    shared = []
+    for route, clock, parts in zip(routes, clocks, pieces, strict=True):
+        middles = (clock + np.append(0, clock[:-1])) / 2
+        cuts = np.unique(np.searchsorted(middles, clock[-1] * np.arange(1, parts) / parts))
+        shared += np.split(route, cuts[(cuts > 0) & (cuts < len(route))])
+    return shared
 
 
 def _best_rows(instance: Instance, tasks: Tasks, jobs: Ints, counts: Floats) -> Ints:
