@@ -26,7 +26,7 @@ def read(
     objective: str | None = None,
     roads: Any = None,
     weight: str | None = None,
-    columns: Mapping[str, str | int] | str | None = None,
+    columns: Mapping[str, str | int | None] | str | None = None,
     rounding: str | None = None,
     strict: bool = False,
     speed: float | None = None,
@@ -64,14 +64,14 @@ def read(
         A GraphML file or a networkx graph to drive on, and the attribute with its edges' lengths.
     columns
         Which column plays which role, by name or by position from 1, where the names do not
-        tell: ``{"pickup_lat": "A", "pickup_lon": 3}``.
+        tell: ``{"pickup_lat": "A", "pickup_lon": 3}``. ``None`` gives a role no column.
     rounding
         ``"round"``, ``"dimacs"``, ``"exact"`` or ``"none"``. By default the format's own.
     strict
         Refuse a table with unusable rows, instead of listing those as unserved.
     speed
-        For latitudes and longitudes in km an hour, and times are then in minutes. Otherwise
-        distance per unit of time, by default 1.
+        For latitudes and longitudes, and on a map in metres or km, in km an hour, and times are
+        then in minutes. Otherwise distance per unit of time, by default 1.
     pickup_service, dropoff_service
         The time that each stop takes.
     max_wait

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mfsolver import (
+    Deliveries,
     Fleet,
     GreatCircle,
     InputError,
@@ -101,3 +102,26 @@ def test_a_trip_far_from_all_others_is_named():
     points[:, 41, 0] += 4.5
     with pytest.warns(InputWarning, match=r"job 42 \(\d\d\d km\)"):
         Instance.from_trips(*points, metric="great_circle")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_default_depot_lies_among_trips_across_the_antimeridian():
+    pickups = [(-16.8, 179.98), (-16.8, 179.99), (-16.8, -179.95), (-16.8, -179.9)]
+    instance = Instance.from_trips(pickups, pickups[::-1], metric="great_circle")
+    assert instance.metric.points[instance.fleet.start[0]] == pytest.approx([-16.8, -179.98])
+
+
+def test_a_stray_is_named_across_the_antimeridian():
+    points = city()
+    points[:, 41, 0] += 4.5
+    points[..., 1] = np.where(np.arange(200) % 2, 179.99, -179.99)
+    with pytest.warns(InputWarning, match=r"job 42 \(\d\d\d km\)\. Check"):
+        Instance.from_trips(*points, metric="great_circle")
+
+
+def test_deliveries_take_flat_arrays():
+    jobs = Deliveries([1, 2, 3], earliest=[1, 2, 3], latest=np.array([4, 5, 6]), service=(7, 8, 9))
+    columns = np.hstack([jobs.earliest, jobs.latest, jobs.service])
+    assert columns.tolist() == [[1, 4, 7], [2, 5, 8], [3, 6, 9]]
+    with pytest.raises(InputError, match=r"earliest has shape \(2,\)"):
+        Deliveries([1, 2, 3], earliest=[1, 2])

@@ -48,13 +48,22 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
     add("--objective", choices=[goal.value for goal in Objective], help="what to minimise")
     add("--max-distance", type=float, metavar="D", help="longest route")
     add("--roads", metavar="GRAPHML", help="a street network to drive on")
-    add("--weight", metavar="ATTRIBUTE", help="its edges' length (default: length)")
+    add("--weight", metavar="ATTRIBUTE", help="its edges' length or travel time (default: length)")
     add("--rounding", choices=["round", "dimacs", "exact", "none"], help="(default: the format's)")
-    add("--columns", metavar="ROLE=NAME,...", help="by name or position: pickup_lat=A,pickup_lon=3")
+    add(
+        "--columns",
+        metavar="ROLE=NAME,...",
+        help="by name or position: pickup_lat=A,pickup_lon=3,load=none",
+    )
     add("--strict", action="store_true", help="refuse a table that has unusable rows")
     add("--format", metavar="NAME", help="the reader to use (default: by content)")
-    add = parser.add_argument_group("time, in minutes for lat/lon tables").add_argument
-    add("--speed", type=float, metavar="V", help="km/h for lat/lon, else distance per unit of time")
+    add = parser.add_argument_group("time, in minutes for lat/lon and street maps").add_argument
+    add(
+        "--speed",
+        type=float,
+        metavar="V",
+        help="km/h for lat/lon and street maps, else distance per unit of time",
+    )
     add("--pickup-service", type=float, metavar="T", help="time spent at each pickup")
     add("--dropoff-service", type=float, metavar="T", help="time spent at each drop-off")
     add("--max-wait", type=float, metavar="T", help="pick each job up within T of its time")

@@ -1,43 +1,50 @@
-"""Works out which column of a trip table plays which role."""
+"""What trip and fleet tables share in giving columns their roles, and in saying which they gave."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
-from mfsolver.errors import InputError, unknown_name
+import numpy as np
+
+from mfsolver.errors import InputError, InputWarning
 from mfsolver.io.table import Table
 
-Wishes: TypeAlias = Mapping[str, str | int]
+Spellings: TypeAlias = Mapping[str, Sequence[str]]
+"""For each role, patterns for its column's squashed name. An earlier pattern goes first."""
 
-GLOBE = ("pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon")
+Axes: TypeAlias = tuple[str, ...]
+"""What follows ``pickup_`` or ``start_`` in the roles that together give one place."""
+
+LAT_LON, X_Y, NODE = ("lat", "lon"), ("x", "y"), ("node",)
+LATLON, LONLAT, XY, POINT = ("latlon",), ("lonlat",), ("xy",), ("point",)
+IN_ONE_CELL = (LATLON, LONLAT, XY, POINT)
+
 PLANE = ("pickup_x", "pickup_y", "dropoff_x", "dropoff_y")
 NODES = ("pickup_node", "dropoff_node")
-TIMES = ("pickup_time", "earliest", "latest")
 
-_ENDS = {
-    "pickup": "pickup|pick|pu|start|starting|begin|origin|orig|from|source|src|departure|o|1",
-    "dropoff": "dropoff|drop|do|end|ending|destination|dest|to|target|dst|delivery|arrival|d|2",
+_LAT, _LON = "lat|latitude", "lon|lng|long|longitude"
+AXIS_WORDS = {
+    "lat": _LAT,
+    "lon": _LON,
+    "x": "x",
+    "y": "y",
+    "node": "node|nodeid|osmid",
+    "latlon": f"({_LAT})({_LON})",
+    "lonlat": f"({_LON})({_LAT})",
+    "xy": "xy",
 }
-_AXES = {"lat": "lat|latitude", "lon": "lon|lng|long|longitude", "x": "x", "y": "y"}
-_AXES["node"] = "node|nodeid|osmid"
-_FILLER = "(station|location|loc|point|position|pos|centroid|coordinate|coord|trip|degrees|deg)*"
-_SPELLINGS = {
-    f"{end}_{axis}": re.compile(
-        f"{_FILLER}(({ends}){_FILLER}({axes})|({axes}){_FILLER}({ends})){_FILLER}"
-    )
-    for end, ends in _ENDS.items()
-    for axis, axes in _AXES.items()
-}
-_SPELLINGS["id"] = re.compile("(trip|ride|job|order|rental|shipment|request|booking)?id|job")
-_SPELLINGS["load"] = re.compile("load")
-_SPELLINGS["pickup_time"] = re.compile(
-    "(tpep|lpep|trip)?(pickup|start|started|request|requested|departure|depart)?"
-    "(datetime|timestamp|time)|(trip)?(pickup|start|started|requested)(at|date)"
+POINT_WORDS = "location|loc|point|position|pos|centroid|coordinates?|coords?|geometry|geom|wkt|gps"
+LOAD_UNITS = "kgs?|lbs?|t|tons?|tonnes?|m3|cbm|l|litres|liters|units"
+WINDOW_WORDS = "tw|timewindow|window"
+OPENING_WORDS = "start|begin|from|open|opens|early|earliest|min"
+CLOSING_WORDS = "end|to|until|till|close|closes|late|latest|max"
+
+RULE_WORDS = (
+    "earliest|latest|deadline|windows?|timewindow|tw|max|maximum|limit|capacity|skills?|breaks?|"
+    "wheelchairs?|trailer|equipment|hazmat|refrigerated|requires?|required|requirements?"
 )
-_SPELLINGS |= {
-    role: re.compile(f"(pickup)?({words})(pickup)?(time)?")
-    for role, words in (("earliest", "earliest|twearly|ready"), ("latest", "latest|twlate|due"))
-}
+"""Words in a name that state a rule, in a table of any kind."""
 
 
 def squash(name: str) -> str:
@@ -45,100 +52,78 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def parse_wishes(columns: Wishes | str | None) -> Wishes:
-    """The user's ``role=name,...`` as a mapping."""
-    if isinstance(columns, str):
-        pairs = [part.partition("=") for part in columns.split(",") if part.strip()]
-        if not all(sign and name.strip() for _, sign, name in pairs):
-            raise InputError(f"columns is {columns!r}; write it like pickup_lat=NAME,pickup_lon=3.")
-        columns = {role.strip(): name.strip() for role, _, name in pairs}
-    for role in columns or {}:
-        if role not in _SPELLINGS:
-            raise unknown_name("column role", role, _SPELLINGS)
-    return columns or {}
+def roles_of(ends: Sequence[str], axes: Axes) -> list[str]:
+    return [f"{end}_{axis}" for end in ends for axis in axes]
 
 
-def is_header(cells: list[str], wishes: Wishes) -> bool:
-    """Whether at least two of ``cells`` name a role, or a column that the user named."""
-    wanted = {squash(str(name)) for name in wishes.values() if not str(name).isdigit()}
-    names = [name for name in map(squash, cells) if name]
-    patterns = _SPELLINGS.values()
-    return sum(name in wanted or any(p.fullmatch(name) for p in patterns) for name in names) >= 2
+def candidates(names: Sequence[str], spellings: Spellings) -> dict[str, list[int]]:
+    """For each role, the columns with its own name, or else with its best spelling."""
+    squashed = [squash(name) for name in names]
+    found = {}
+    for role, patterns in spellings.items():
+        by_pattern = (
+            [at for at, name in enumerate(squashed) if name and re.fullmatch(pattern, name)]
+            for pattern in (squash(role), *patterns)
+        )
+        found[role] = next(filter(None, by_pattern), [])
+    return found
 
 
-def find_roles(
-    table: Table, wishes: Wishes, has_roads: bool, wants_time: bool
-) -> tuple[tuple[str, ...], dict[str, int]]:
-    """:data:`GLOBE`, :data:`PLANE` or :data:`NODES`, and the column of every role in use."""
-    chosen = {role: _position(table, role, wish) for role, wish in wishes.items()}
-    if len(set(chosen.values())) < len(chosen):
-        raise InputError(f"{table.label}: --columns gives one column two roles; give each its own.")
-    names = [squash(name) if table.has_header else "" for name in table.names]
-    free = [column for column in range(len(names)) if column not in chosen.values()]
-    candidates = {}
-    for role, spellings in _SPELLINGS.items():
-        own = [column for column in free if names[column] == squash(role)]
-        others = [column for column in free if spellings.fullmatch(names[column])]
-        candidates[role] = [chosen[role]] if role in chosen else own or others
-
-    def fit(roles: tuple[str, ...]) -> tuple[float, float]:
-        found = sum(bool(candidates[role]) for role in roles)
-        return sum(role in chosen for role in roles) / len(roles), found / len(roles)
-
-    coordinates = max([NODES] * has_roads + [GLOBE, PLANE], key=fit)
-    if fit(NODES) > fit(coordinates):
-        raise InputError(f"{table.label} gives its stops as nodes. Give their map with --roads.")
-    if not wants_time:
-        candidates["pickup_time"] = []
-    elif not candidates["pickup_time"] and not candidates["earliest"]:
-        raise _missing(table, ["pickup_time"])
-    if missing := [role for role in coordinates if not candidates[role]]:
-        raise _missing(table, missing)
-    for role in (*coordinates, *TIMES):
-        if len(candidates[role]) > 1:
-            both = " and ".join(f"{i + 1} ({table.names[i]!r})" for i in candidates[role])
-            raise InputError(
-                f"{table.label}: the columns {both} could each be {role}. "
-                f"Choose one with --columns {role}={candidates[role][0] + 1}."
-            )
-    found = [role for role in (*coordinates, *TIMES, "id", "load") if candidates[role]]
-    return coordinates, {role: candidates[role][0] for role in found}
+def only(table: Table, role: str, columns: list[int], remedy: str) -> int:
+    """The one column that could have ``role``."""
+    if len(columns) > 1:
+        all_of_them = " and ".join(f"{at + 1} ({table.names[at]!r})" for at in columns)
+        raise InputError(f"{table.label}: the columns {all_of_them} could each be {role}. {remedy}")
+    return columns[0]
 
 
-def unused_limits(table: Table, column_of: dict[str, int]) -> list[str]:
-    """The names that sound like a constraint, and play no role."""
-    names = [name for at, name in enumerate(table.names) if at not in column_of.values()]
-    return [
-        name for name in names if re.search("earliest|latest|deadline|window|^due", squash(name))
+def account(
+    table: Table, column_of: Mapping[str, int], chosen: Collection[str], subject: str
+) -> list[str]:
+    """Sentences on the columns that were recognised by another name, and on those not in use.
+
+    The user has ``chosen`` some roles' columns, and need not be told of those.
+    """
+    notes = []
+    renamed = [
+        f"{table.names[column]} as {role}"
+        for role, column in column_of.items()
+        if role not in chosen and squash(table.names[column]) != squash(role)
     ]
+    if renamed:
+        notes.append(f"{subject} are read by another name: {', '.join(renamed)}.")
+    if unused := _unused(table, column_of):
+        names = [(table.has_header and table.names[at]) or f"column {at + 1}" for at in unused]
+        notes.append(f"{subject} are not used: {', '.join(names)}.")
+    return notes
 
 
-def _position(table: Table, role: str, wish: str | int) -> int:
-    if isinstance(wish, str) and table.has_header:
-        for spell in (str, squash):
-            matches = [i for i, name in enumerate(table.names) if spell(name) == spell(wish)]
-            if len(matches) == 1:
-                return matches[0]
-    if str(wish).isdecimal() and 1 <= int(wish) <= len(table.names):
-        return int(wish) - 1
-    raise InputError(
-        f"{table.label}: {role}={wish} does not name one column. Give a name, or a position "
-        f"from 1. {_listing(table)}"
-    )
-
-
-def _missing(table: Table, roles: list[str]) -> InputError:
+def warn_of_rules(table: Table, column_of: Mapping[str, int], words: str) -> None:
+    """Warns of the unused columns whose names hold any of ``words``, a pattern in snake case."""
     if not table.has_header:
-        cause, placeholder = "has no header, so give its columns by position, from 1", "N"
-    else:
-        cause, placeholder = f"has no column for {', '.join(roles)}", "NAME"
-        if len(roles) == 4:
-            cause += " (or x and y). Routing needs coordinates; zone or station ids are not enough"
-        cause += ". If they go by other names, give those"
-    example = ",".join(f"{role}={placeholder}" for role in roles)
-    return InputError(f"{table.label} {cause}: --columns {example}. {_listing(table)}")
+        return
+    names = [table.names[column] for column in _unused(table, column_of)]
+    rules = [name for name in names if re.search(f"(^|_)({words})($|_)", _snake_case(name))]
+    if rules:
+        message = (
+            f"{table.label}: these columns look like rules, and the plan will not keep them: "
+            f"{', '.join(rules)}. Check the plan against them."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
-def _listing(table: Table) -> str:
-    shown = [f"{column + 1}: {name[:40]!r}" for column, name in enumerate(table.names[:40])]
-    return f"{'Its columns are' if table.has_header else 'Its first row is'} {', '.join(shown)}."
+def refuse_totals(table: Table, column: int, ids: np.ndarray) -> None:
+    if len(ids) and squash(str(ids[-1])) in ("total", "totals", "grandtotal", "sum"):
+        raise table.fault(len(ids) - 1, column, ids[-1], "is a row of totals. Delete it")
+
+
+def _unused(table: Table, column_of: Mapping[str, int]) -> list[int]:
+    width = len(table.names)
+    while table.has_header and width and not table.names[width - 1]:
+        width -= 1  # Separators at the end of the header make no columns.
+    return [column for column in range(width) if column not in column_of.values()]
+
+
+def _snake_case(name: str) -> str:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    return "_".join(re.findall(r"[^\W\d_]+", spaced.casefold()))

@@ -1,10 +1,13 @@
 """DuckDB does the table work: it finds dialects, parses, and writes CSV and Parquet."""
 
 import os
-from collections.abc import Mapping
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,14 +24,50 @@ FORMULA = r"'*[=+\-@\t\r]"
 """Text that starts so gets a leading ``'`` in CSV, or a spreadsheet would run it."""
 
 
-def connect() -> "duckdb.DuckDBPyConnection":
+@contextmanager
+def connect() -> Iterator["duckdb.DuckDBPyConnection"]:
     """A database in memory that fetches nothing and leaves nothing on disk."""
-    import duckdb
+    with _heeding_signals():
+        import duckdb
 
-    settings = {"autoinstall_known_extensions": "false", "temp_directory": ""}
-    database = duckdb.connect(config={**settings})
-    database.execute("SET enable_progress_bar = false")
-    return database
+        settings = {"autoinstall_known_extensions": "false", "temp_directory": ""}
+        with duckdb.connect(config={**settings}) as database:
+            database.execute("SET enable_progress_bar = false")
+            database.execute("SET TimeZone = 'UTC'")  # By default it is the machine's.
+            # Object columns become text. By default a sample types them, and the rest is rounded.
+            database.execute("SET pandas_analyze_sample = 0")
+            try:
+                yield database
+            finally:
+                database.interrupt()  # Closing would wait for a query that Ctrl-C left running.
+
+
+@contextmanager
+def _heeding_signals() -> Iterator[None]:
+    """Raises again what a signal's handler raised: DuckDB swallows it, or raises its own error."""
+    raised: list[BaseException] = []
+    handlers: dict[int, Any] = {}
+    if threading.current_thread() is threading.main_thread():
+        stops = (signal.SIGINT, signal.SIGTERM)
+        handlers = {stop: handler for stop in stops if callable(handler := signal.getsignal(stop))}
+
+    def handle(number: int, frame: object) -> None:
+        try:
+            handlers[number](number, frame)
+        except BaseException as error:
+            raised.append(error)
+            raise
+
+    try:
+        for number in handlers:
+            signal.signal(number, handle)
+        yield
+    finally:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) is handle:  # A handler may have put another in its place.
+                signal.signal(number, handler)
+        if raised:
+            raise raised[0] from None
 
 
 def literal(text: object) -> str:
@@ -56,10 +95,10 @@ class Query:
             return database.sql(self.sql).df()
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        import duckdb
-
         suffix = suffix_of(path, TABLE_FORMATS)
         with replacing(path) as scratch, self._connect() as database:
+            import duckdb
+
             table = database.sql(self.sql)
             escaped = [
                 f"regexp_replace({name}, {literal(f'^({FORMULA})')}, '''\\1') AS {name}"
@@ -74,8 +113,9 @@ class Query:
             except duckdb.IOException as error:
                 raise OSError(str(error).rpartition(": ")[2].partition('"')[0]) from None
 
-    def _connect(self) -> "duckdb.DuckDBPyConnection":
-        database = connect()
-        for name, columns in self.sources.items():
-            database.register(name, dict(columns))
-        return database
+    @contextmanager
+    def _connect(self) -> Iterator["duckdb.DuckDBPyConnection"]:
+        with connect() as database:
+            for name, columns in self.sources.items():
+                database.register(name, dict(columns))
+            yield database

@@ -1,10 +1,12 @@
 """Opens packed or plain files for reading, and writes files all or nothing."""
 
+import errno
 import gzip
 import io
 import os
 import secrets
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,6 +19,7 @@ from mfsolver.errors import InputError, OutputError
 MAX_UNPACKED_BYTES = 4 * 2**30
 SCRATCH_PATTERN = ".mfsolver-*.tmp"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -32,6 +35,8 @@ def unpacked(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
                 stream = stack.enter_context(archive.open(_only_table(path, archive)))
             yield io.BufferedReader(_Limited(path, stream))
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError) as error:
+        if getattr(error, "errno", None) in _NO_ROOM:
+            raise  # Reading needs no room, so the block was writing.
         cause = getattr(error, "strerror", None) or f"the archive is damaged ({error})"
         raise InputError(f"Cannot read {path}: {cause}.") from None
 
@@ -87,6 +92,19 @@ def _only_table(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> zipfi
     if tables[0].flag_bits & 1:
         raise InputError(f"{path} is encrypted. Unpack it first.")
     return tables[0]
+
+
+@contextmanager
+def temporary_copy(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Where the block may write a copy of ``path``, which is removed afterwards."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder) / "table"
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write a temporary copy of {path}: {error.strerror or error}. "
+            "Free some disk space, or set TMPDIR to a folder with room."
+        ) from None
 
 
 @contextmanager

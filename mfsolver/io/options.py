@@ -22,7 +22,7 @@ class ReadOptions(Rules):
     """
 
     depots: ArrayLike | None = None
-    columns: Mapping[str, str | int] | str | None = None
+    columns: Mapping[str, str | int | None] | str | None = None
     strict: bool = False
     rounding: str | None = None
     max_wait: float | None = None

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -10,7 +11,12 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.io.files import replacing, unpacked
 from mfsolver.io.options import is_path
-from mfsolver.model import RoadNetwork
+from mfsolver.model import GreatCircle, Plane, RoadNetwork, units
+from mfsolver.model.arrays import Floats, Ints
+
+_GEOGRAPHIC = r"4326|epsg\D*4\d{3}\b|longlat|latlon|crs:?84|^geog|^wgs ?84$"
+_IN_METRES = r"utm|\+units=m\b|epsg\D*(32[67]\d\d|258\d\d|269[012]\d|3857|27700|28992|2154)\b"
+_DEGREE_NAMES = (("lat", "lon"), ("lat", "lng"), ("latitude", "longitude"))
 
 
 def read_roads(source: Any, weight: str | None = None) -> RoadNetwork:
@@ -20,23 +26,8 @@ def read_roads(source: Any, weight: str | None = None) -> RoadNetwork:
     """
     if isinstance(source, RoadNetwork):
         return source
-    import networkx
-
-    label, graph, weight = (
-        str(source) if is_path(source) else "The graph",
-        source,
-        weight or "length",
-    )
-    if is_path(source):
-        try:
-            with unpacked(source) as stream:
-                graph = networkx.read_graphml(stream, force_multigraph=True)
-        except InputError:
-            raise
-        except (ParseError, networkx.NetworkXError, ValueError, LookupError, TypeError) as error:
-            raise InputError(f"{label} cannot be read as GraphML: {error}.") from None
-    if not isinstance(graph, networkx.Graph):
-        raise InputError(f"roads is a {type(graph).__name__}; give GraphML or a networkx graph.")
+    label, weight = str(source) if is_path(source) else "The graph", weight or "length"
+    graph = _graph(label, source)
     index = {node: position for position, node in enumerate(graph)}
     default = graph.graph.get("edge_default", {}).get(weight)
     edges = np.array(
@@ -47,14 +38,12 @@ def read_roads(source: Any, weight: str | None = None) -> RoadNetwork:
     ).reshape(-1, 3)
     if not graph.is_directed():
         edges = np.vstack([edges, edges[:, [1, 0, 2]]])
-    points, is_geographic = _points(graph)
     names = np.fromiter(map(str, graph), object, len(graph))
-    unit = "m" if is_geographic and weight == "length" else None
     roles = [str(role) for _, role in graph.nodes(data="role", default="")]
+    tails, heads, lengths = edges[:, 0].astype(np.int64), edges[:, 1].astype(np.int64), edges[:, 2]
     try:
-        return RoadNetwork(
-            names, edges[:, 0], edges[:, 1], edges[:, 2], points, is_geographic, unit, roles
-        )
+        geometry = _geometry(graph, tails, heads, lengths, weight)
+        return RoadNetwork(names, tails, heads, lengths, roles=roles, weight=weight, **geometry)
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
 
@@ -64,6 +53,22 @@ def write_roads(graph: Any, path: str | os.PathLike[str]) -> None:
 
     with replacing(path) as scratch, scratch.open("wb") as stream:
         networkx.write_graphml_xml(graph, stream)
+
+
+def _graph(label: str, source: Any) -> Any:
+    import networkx
+
+    if isinstance(source, networkx.Graph):
+        return source
+    if not is_path(source):
+        raise InputError(f"roads is a {type(source).__name__}; give GraphML or a networkx graph.")
+    try:
+        with unpacked(source) as stream:
+            return networkx.read_graphml(stream, force_multigraph=True)
+    except InputError:
+        raise
+    except (ParseError, networkx.NetworkXError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{label} cannot be read as GraphML: {error}.") from None
 
 
 def _length(label: str, tail: Any, head: Any, data: dict, weight: str, default: Any) -> float:
@@ -84,15 +89,35 @@ def _length(label: str, tail: Any, head: Any, data: dict, weight: str, default: 
     )
 
 
-def _points(graph: Any) -> tuple[np.ndarray | None, bool]:
-    """The nodes' coordinates, if all have some, and whether those are (lat, lon)."""
-    is_in_degrees = "4326" in str(graph.graph.get("crs", ""))
-    for axes in (("lat", "lon"), ("y", "x") if is_in_degrees else ("x", "y")):
-        try:
-            points = np.array(
-                [[data[axis] for axis in axes] for data in graph.nodes.values()], float
-            )
-        except (KeyError, TypeError, ValueError):
-            continue
-        return points, axes[0] != "x"
-    return None, False
+def _geometry(graph: Any, tails: Ints, heads: Ints, lengths: Floats, weight: str) -> dict[str, Any]:
+    """The keywords of :class:`RoadNetwork` for the nodes' coordinates and the weights' unit."""
+
+    def metres_between(degrees: Floats) -> Floats:
+        return 1000 * GreatCircle(degrees).pairs(tails, heads)
+
+    crs, xy = str(graph.graph.get("crs", "")).lower(), _points(graph, ("x", "y"))
+    named = (_points(graph, axes) for axes in _DEGREE_NAMES)
+    degrees = next((points for points in named if points is not None), None)
+    if xy is not None and (np.abs(xy[:, ::-1]) <= GreatCircle.LIMITS).all():
+        if degrees is not None:
+            xy = None if np.allclose(degrees, xy[:, ::-1], atol=1e-3) else xy
+        elif re.search(_GEOGRAPHIC, crs) or (
+            not crs and units.is_in_metres(lengths, metres_between(xy[:, ::-1]))
+        ):
+            degrees, xy = xy[:, ::-1], None
+    if degrees is not None:
+        unit = units.unit_of(weight, lengths, metres_between(degrees))
+        return {"points": degrees, "is_geographic": True, "projected": xy, "unit": unit}
+    metres = None
+    if xy is not None and re.search(_IN_METRES, crs):
+        metres = Plane(xy).pairs(tails, heads)
+    return {"points": xy, "unit": units.unit_of(weight, lengths, metres)}
+
+
+def _points(graph: Any, axes: tuple[str, str]) -> Floats | None:
+    """The nodes' coordinates by these names, if all have them."""
+    try:
+        points = [[data[axis] for axis in axes] for data in graph.nodes.values()]
+        return np.array(points, float).reshape(-1, 2)
+    except (KeyError, TypeError, ValueError):
+        return None

@@ -9,14 +9,33 @@ from typing import Any
 import numpy as np
 
 from mfsolver.errors import InputError, InputWarning
-from mfsolver.io import columns
+from mfsolver.io import columns, places, times, trip_columns
+from mfsolver.io.columns import LAT_LON, NODE, X_Y, Axes
 from mfsolver.io.fleets import has_capacities, read_fleet
 from mfsolver.io.options import ReadOptions, Source, is_path
 from mfsolver.io.roads import read_roads
 from mfsolver.io.table import Table, open_table
-from mfsolver.io.times import Clock
-from mfsolver.model import GreatCircle, Instance, RoadNetwork, Unserved, arrays
+from mfsolver.io.trip_columns import ENDS
+from mfsolver.model import Instance, RoadNetwork, Unserved, arrays, units
 from mfsolver.model.arrays import Bools, Floats
+from mfsolver.model.snapping import Points
+
+_TIMES = ("pickup_time", "earliest", "latest")
+
+
+@dataclasses.dataclass
+class _Trips:
+    """A table's rows, usable or not.
+
+    ``per_job`` holds keywords of :meth:`Instance.from_trips`, and ``faults`` the rows with each.
+    """
+
+    label: str
+    axes: Axes
+    clock: times.Clock
+    per_job: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    faults: dict[str, Bools] = dataclasses.field(default_factory=dict)
+    notes: list[str] = dataclasses.field(default_factory=list)
 
 
 def read_trips(source: Source, options: ReadOptions) -> Instance:
@@ -26,157 +45,161 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
     if options.rounding not in (None, "none") and options.roads is not None:
         raise InputError("--rounding does not apply to a map's own weights; leave it out.")
     network = None if options.roads is None else read_roads(options.roads, options.weight)
-    wishes = columns.parse_wishes(options.columns)
-    notes: list[str] = []
-    with open_table(source, partial(columns.is_header, wishes=wishes)) as table:
-        wants_time = options.max_wait is not None
-        roles, column_of = columns.find_roles(table, wishes, network is not None, wants_time)
-        if unused := columns.unused_limits(table, column_of):
-            notes.append(f"These columns are not used: {', '.join(unused)}.")
-        table.load(column_of.values())
-        clock = Clock(is_in_minutes=roles == columns.GLOBE)
-        ends, faults = _places(table, roles, column_of, network)
-        ids = _ids(table, column_of.get("id"), len(ends[0]), notes)
-        per_job = _windows(table, column_of, options, clock, faults)
-        if "load" in column_of:
-            per_job |= _loads(table, column_of["load"], options, faults, notes)
-    usable, unserved = _sift(table.label, faults, ids, options.strict)
+    trips = _read_rows(source, options, network)
+    usable, unserved = _sift(trips, options.strict)
+    is_in_degrees, clock = places.is_in_degrees(trips.axes), trips.clock
 
-    keywords = {**options.rules, "depots": options.depots}
+    keywords: dict[str, Any] = {**options.rules, "depots": options.depots}
+    keywords |= {name: column[usable] for name, column in trips.per_job.items()}
+    if trips.axes != NODE:
+        keywords |= {end: Points(keywords[end], is_in_degrees) for end in ("pickups", "dropoffs")}
     if options.fleet is not None:
-        axes = tuple(role.removeprefix("pickup_") for role in roles[: len(roles) // 2])
-        keywords["fleet"], keywords["depots"] = read_fleet(options, axes, clock, notes)
+        keywords["fleet"], keywords["depots"] = read_fleet(options, trips.axes, clock, trips.notes)
         keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
         keywords["open"] = False
-    metric = "great_circle" if roles == columns.GLOBE else "plane"
+    metric = "great_circle" if is_in_degrees else "plane"
     instance = Instance.from_trips(
-        ends[0][usable],
-        ends[1][usable],
-        metric=metric if network is None else _matching(network, roles),
+        metric=metric if network is None else network,
         rounding=options.rounding or "none",
-        ids=ids[usable],
         rows=np.flatnonzero(usable),
-        **{name: column[usable] for name, column in per_job.items()},
+        in_minutes=clock.has_clock_times,
         **keywords,
     )
-    if clock.zero:
-        notes.append(f"Times are in minutes since {clock.zero}.")
+    if options.strict and instance.unserved:
+        job, reason = instance.unserved[0]
+        raise InputError(f"{trips.label}, job {job}: {reason}. Mend it, or drop --strict.")
     return dataclasses.replace(
         instance,
         name=Path(source).name if is_path(source) else "",
-        unserved=unserved,
-        assumptions=[*instance.assumptions, *notes],
+        unserved=[*unserved, *instance.unserved],
+        assumptions=[*instance.assumptions, *clock.notes(), *trips.notes],
         time_zero=clock.zero.isoformat(" ") if clock.zero else None,
     )
 
 
-def _places(
-    table: Table, roles: tuple[str, ...], column_of: dict[str, int], network: RoadNetwork | None
-) -> tuple[list[np.ndarray], dict[str, Bools]]:
-    """The pickups and the drop-offs, and the rows that have each fault."""
-    if network is not None and roles == columns.NODES:
-        ends = [table.texts(column_of[role]) for role in roles]
-        for role, names in zip(roles, ends, strict=True):
-            for row in np.flatnonzero((network.find(names) < 0) & (names != ""))[:1]:
-                remedy = "is no node of the map. Check that the two files belong together"
-                raise table.fault(row, column_of[role], names[row], remedy)
-        return ends, {f"{r} is missing": end == "" for r, end in zip(roles, ends, strict=True)}
-    on_globe = roles == columns.GLOBE
-    values = np.column_stack([table.numbers(column_of[role], not on_globe) for role in roles])
-    if on_globe:
-        _check_degrees(table, [column_of[role] for role in roles], values)
-    zero, faults = _placeholders(values) if on_globe else np.zeros(values.shape, bool), {}
-    for axis, role in enumerate(roles):
-        faults[f"{role} is missing"] = np.isnan(values[:, axis])
-        faults[f"{role} is 0, a placeholder"] = zero[:, axis]
-    return [values[:, :2], values[:, 2:]], faults
+def _read_rows(source: Source, options: ReadOptions, network: RoadNetwork | None) -> _Trips:
+    wishes = trip_columns.parse_wishes(options.columns)
+    is_header = partial(trip_columns.is_header, wishes=wishes)
+    is_data = partial(trip_columns.is_data, wishes=wishes, network=network)
+    wants_time = options.max_wait is not None
+    wants_load = options.capacity is not None or has_capacities(options)
+    with open_table(source, is_header, is_data) as table:
+        axes, column_of = trip_columns.find_roles(
+            table, wishes, network is not None, wants_time, wants_load
+        )
+        table.load(column_of.values())
+        is_in_minutes = places.is_in_degrees(axes) if network is None else units.in_minutes(network)
+        trips = _Trips(table.label, axes, times.Clock(is_in_minutes))
+        if network is not None and axes == NODE:
+            _add_nodes(trips, table, column_of, network)
+        else:
+            _add_points(trips, table, column_of)
+        _add_ids(trips, table, column_of)
+        _add_windows(trips, table, column_of, options.max_wait)
+        if "load" in column_of:
+            _add_loads(trips, table, column_of["load"])
+        elif not wants_load and (wishes.get("load") or "load" in map(columns.squash, table.names)):
+            note = "A vehicle carries one job at a time, whatever its load (set --capacity)."
+            trips.notes.append(note)
+        trips.notes += columns.account(table, column_of, wishes, "These columns")
+        lacks_date = trips.clock.has_clock_times and trips.clock.zero is None
+        words = trip_columns.rule_words(
+            wants_load and wishes.get("load", "") is not None, lacks_date and "date" not in wishes
+        )
+        columns.warn_of_rules(table, column_of, words)
+    return trips
 
 
-def _matching(network: RoadNetwork, roles: tuple[str, ...]) -> RoadNetwork:
-    """``network``, if its coordinates are of the table's kind or can be taken so."""
-    points, is_geographic = network.points, network.kind is GreatCircle
-    if points is None or roles == columns.NODES or is_geographic == (roles == columns.GLOBE):
-        return network
-    if is_geographic or (np.abs(points[:, ::-1]) <= GreatCircle.LIMITS).all():
-        changes: dict[str, Any] = {"points": points[:, ::-1], "is_geographic": not is_geographic}
-        changes |= {} if is_geographic else {"unit": "m"}
-        return RoadNetwork(**network.arguments() | changes)
-    raise InputError("The table is in degrees, and the map is not. Save the map unprojected.")
+def _add_nodes(
+    trips: _Trips, table: Table, column_of: dict[str, int], network: RoadNetwork
+) -> None:
+    for end in ENDS:
+        column = column_of[f"{end}_node"]
+        names = table.texts(column)
+        is_unknown = network.find(names) < 0
+        is_missing = is_unknown & table.fetch(table.is_missing(column))
+        if (is_wrong := is_unknown & ~is_missing).any():
+            row = int(is_wrong.argmax())
+            remedy = "is no node of the map. Check that the two files belong together"
+            raise table.fault(row, column, names[row], remedy)
+        trips.per_job[f"{end}s"] = names
+        trips.faults[f"{end}_node is missing"] = is_missing
 
 
-def _windows(
-    table: Table,
-    column_of: dict[str, int],
-    options: ReadOptions,
-    clock: Clock,
-    faults: dict[str, Bools],
-) -> dict[str, Any]:
-    present = [role for role in columns.TIMES if role in column_of]
-    times = {role: clock.minutes(table, column_of[role]) for role in present}
-    if not times:
-        return {}
-    unknown = np.full(len(times[present[0]]), np.nan)
-    earliest = np.fmax(times.get("earliest", unknown), times.get("pickup_time", unknown))
-    latest = times.get("latest", unknown)
-    for row in np.flatnonzero(latest < earliest)[:1]:
-        remedy = "ends the window before it starts. Mend the row's times"
-        raise table.fault(row, column_of["latest"], table.texts(column_of["latest"])[row], remedy)
-    if options.max_wait is not None:
-        wait = arrays.floats("max_wait", options.max_wait, (), minimum=0)
-        latest = np.fmin(latest, times[present[0]] + wait)
-        faults[f"{present[0]} is missing"] = np.isnan(latest)
-    return {
-        "earliest": np.where(np.isnan(earliest), -np.inf, earliest),
-        "latest": np.where(np.isnan(latest), np.inf, latest),
-    }
+def _add_points(trips: _Trips, table: Table, column_of: dict[str, int]) -> None:
+    ends = [places.read_points(table, column_of, end, trips.axes, trips.notes) for end in ENDS]
+    trips.per_job["pickups"], trips.per_job["dropoffs"] = ends
+    values, is_in_degrees = np.hstack(ends), places.is_in_degrees(trips.axes)
+    zero = _placeholders(values) if is_in_degrees else np.zeros(values.shape, bool)
+    for axis, role in enumerate(columns.roles_of(ENDS, LAT_LON if is_in_degrees else X_Y)):
+        trips.faults[f"{role} is missing"] = np.isnan(values[:, axis])
+        trips.faults[f"{role} is 0, a placeholder"] = zero[:, axis]
 
 
-def _loads(
-    table: Table, column: int, options: ReadOptions, faults: dict[str, Bools], notes: list[str]
-) -> dict[str, Any]:
-    if options.capacity is None and not has_capacities(options):
-        notes.append("A vehicle carries one job at a time, whatever its load (set --capacity).")
-        return {}
+def _add_ids(trips: _Trips, table: Table, column_of: dict[str, int]) -> None:
+    """Takes ``id`` out of ``column_of`` if that column cannot name the jobs."""
+    count = len(trips.per_job["pickups"])
+    trips.per_job["ids"] = np.arange(1, count + 1)
+    if "id" not in column_of:
+        return
+    ids = table.ids(column_of["id"])
+    if not np.any([fault[-1:] for fault in trips.faults.values()]):
+        columns.refuse_totals(table, column_of["id"], ids)
+    if len(set(ids.tolist()) - {""}) == count:
+        trips.per_job["ids"] = ids
+    else:
+        name = table.title(column_of.pop("id"))
+        trips.notes.append(f"Jobs are named by row number: column {name} has gaps or repeats.")
+
+
+def _add_windows(
+    trips: _Trips, table: Table, column_of: dict[str, int], max_wait: float | None
+) -> None:
+    """Takes ``date`` out of ``column_of`` if the times have no need of it."""
+    present = {role: column_of[role] for role in _TIMES if role in column_of}
+    if not present:
+        return
+    minutes, uses_date = trips.clock.read(table, present, column_of.get("date"))
+    if not uses_date:
+        column_of.pop("date", None)
+    unknown = np.full(len(trips.per_job["pickups"]), np.nan)
+    asked, opens, latest = (minutes.get(role, unknown) for role in _TIMES)
+    earliest = np.fmax(opens, asked)
+    if "latest" in present:
+        starts = np.where(np.isnan(opens), asked, opens)
+        latest = times.overnight(table, present["latest"], starts, latest, "window", trips.notes)
+        times.require_order(table, present["latest"], earliest, latest, "window")
+    if max_wait is not None:
+        role = "pickup_time" if "pickup_time" in present else "earliest"
+        latest = np.fmin(latest, minutes[role] + arrays.floats("max_wait", max_wait, (), minimum=0))
+        times.require_order(table, present[role], earliest, latest, "window, with --max-wait,")
+        trips.faults[f"{role} is missing"] = np.isnan(latest)
+    trips.per_job["earliest"] = np.where(np.isnan(earliest), -np.inf, earliest)
+    trips.per_job["latest"] = np.where(np.isnan(latest), np.inf, latest)
+
+
+def _add_loads(trips: _Trips, table: Table, column: int) -> None:
     loads = table.numbers(column)
-    for row in np.flatnonzero(loads < 0)[:1]:
+    if (is_negative := loads < 0).any():
+        row = int(is_negative.argmax())
         raise table.fault(row, column, float(loads[row]), "is negative. Give a load of 0 or more")
-    faults["load is missing"] = np.isnan(loads)
-    return {"loads": loads}
+    trips.per_job["loads"] = loads
+    trips.faults["load is missing"] = np.isnan(loads)
 
 
-def _sift(
-    label: str, faults: dict[str, Bools], ids: np.ndarray, strict: bool
-) -> tuple[Bools, list[Unserved]]:
+def _sift(trips: _Trips, strict: bool) -> tuple[Bools, list[Unserved]]:
     """Which rows are usable, and the first fault of each other one."""
-    faulty = np.array(list(faults.values()))
+    faulty, ids = np.array(list(trips.faults.values())), trips.per_job["ids"]
     rows = np.flatnonzero(unusable := faulty.sum(axis=0) > 0)
-    why = np.array(list(faults), object)[faulty[:, rows].argmax(axis=0)]
+    why = np.array(list(trips.faults), object)[faulty[:, rows].argmax(axis=0)]
     if len(rows):
         count = f"{len(rows):,} of {len(ids):,} rows cannot be routed"
         first = f"row {rows[0] + 1}: {why[0]}"
         if strict:
-            raise InputError(f"{label}: {count}; {first}. Mend them, or drop --strict.")
-        message = f"{label}: {count} and are listed as unserved. The first is {first}."
+            raise InputError(f"{trips.label}: {count}; {first}. Mend them, or drop --strict.")
+        message = f"{trips.label}: {count} and are listed as unserved. The first is {first}."
         warnings.warn(message, InputWarning, stacklevel=5)
     return ~unusable, list(map(Unserved, ids[rows].tolist(), why))
-
-
-def _ids(table: Table, column: int | None, count: int, assumptions: list[str]) -> np.ndarray:
-    if column is not None:
-        ids = table.ids(column)
-        if len(set(ids.tolist()) - {""}) == count:
-            return ids
-        name = repr(table.names[column]) if table.has_header else column + 1
-        assumptions.append(f"Jobs are named by row number: column {name} has gaps or repeats.")
-    return np.arange(1, count + 1)
-
-
-def _check_degrees(table: Table, positions: list[int], values: Floats) -> None:
-    limits = np.tile(GreatCircle.LIMITS, 2)
-    for row, axis in np.argwhere(np.abs(values) > limits)[:1]:
-        kind = ("latitude", "longitude")[axis % 2]
-        remedy = f"is no {kind}: those lie within ±{limits[axis]}. Mend it, or check the columns"
-        raise table.fault(row, positions[axis], float(values[row, axis]), remedy)
 
 
 def _placeholders(values: Floats) -> Bools:

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mfsolver.errors import InputError, unknown_name
-from mfsolver.model import arrays, trips
+from mfsolver.model import arrays, trips, units
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import Fleet
 from mfsolver.model.jobs import Jobs, Shipments, Unserved
-from mfsolver.model.metric import Coordinates, GreatCircle, Metric
+from mfsolver.model.metric import Coordinates, Metric
 from mfsolver.model.notebook import html_table
-from mfsolver.model.roads import RoadNetwork, lay_out_on
+from mfsolver.model.roads import RoadNetwork
 from mfsolver.model.rules import Rules
+from mfsolver.model.snapping import lay_out_on
 
 
 class Objective(StrEnum):
@@ -102,12 +103,12 @@ class Instance:
         return (self.metric.durations or self.metric).pairs(origins, destinations) / self.speed
 
     def under(self, rules: Rules) -> "Instance":
-        """This instance with other limits. On the globe, the rules' speed is in km an hour."""
+        """This instance with other limits. The rules' speed is as in :func:`mfsolver.read`."""
         speed = self.speed
         if rules.speed is not None:
             given = arrays.floats("speed", rules.speed, ())
             arrays.require(given > 0, "speed", given, "it must be positive")
-            speed = float(given) / (60 if isinstance(self.metric, GreatCircle) else 1)
+            speed = units.own_speed(self.metric, float(given))
         return replace(
             self,
             jobs=rules.on_jobs(self.jobs),
@@ -141,6 +142,7 @@ class Instance:
         rounding: str = "none",
         ids: ArrayLike | None = None,
         rows: ArrayLike | None = None,
+        in_minutes: bool = False,
     ) -> "Instance":
         """Trips, by default for vehicles that carry one at a time and return to their depot.
 
@@ -150,6 +152,7 @@ class Instance:
         ----------
         pickups, dropoffs
             (jobs, 2) coordinates, or (jobs,) nodes of a road network or places of a given metric.
+            A job with a point that is off the network is listed as unserved.
         depots
             Where vehicles start and end. By default the component-wise median of the pickups.
         loads
@@ -163,31 +166,32 @@ class Instance:
             network from :func:`read_roads`.
         ids, rows
             See :class:`Jobs`.
+        in_minutes
+            Whether the times are minutes, where a network without degrees leaves that open.
         """
         given = locals()
         rules = Rules(**{field.name: given[field.name] for field in fields(Rules)})
         notes: list[str] = []
-        is_in_degrees = metric == "great_circle"
+        off_map: dict[int, str] = {}
+        pace = 1.0
         if isinstance(metric, Metric):
             places, bases = trips.given_places(pickups, dropoffs, depots)
-            is_in_degrees = isinstance(metric, GreatCircle)
         elif isinstance(metric, RoadNetwork):
-            is_in_degrees = np.ndim(pickups) == 2 and metric.unit == "m"
-            if is_in_degrees and speed is not None:
-                rules = replace(rules, speed=speed * 1000 / 60)
-            metric, places, bases = lay_out_on(metric, pickups, dropoffs, depots, notes)
+            metric, places, bases, off_map = lay_out_on(metric, pickups, dropoffs, depots, notes)
+            pace = units.speed_on_map(metric.network, speed, in_minutes, notes)
         else:
             ends = (pickups, dropoffs, depots)
             metric, places, bases = trips.lay_out(metric, rounding, *ends, notes)
         earliest, latest = trips.pickup_windows(earliest, latest, len(places))
-        jobs = Shipments(places, loads, earliest, latest, ids=ids, rows=rows)
-        instance = cls(metric, jobs, trips.fleet_at(bases, fleet)).under(rules)
-        if speed is None and is_in_degrees:
-            trips.require_no_clock(instance.jobs, instance.fleet)
-            if instance.objective is Objective.MAKESPAN or instance.jobs.service.any():
+        shipments = Shipments(places, loads, earliest, latest, ids=ids, rows=rows)
+        instance = cls(metric, shipments, trips.fleet_at(bases, fleet), speed=pace).under(rules)
+        jobs, unserved = trips.without_off_map(instance.jobs, off_map)
+        if speed is None and units.takes_km_per_hour(metric):
+            trips.require_no_clock(jobs, instance.fleet)
+            if instance.objective is Objective.MAKESPAN or jobs.service.any():
                 notes.append(f"Driving 1 {metric.unit} takes one unit of time (set --speed).")
         is_limited = max_jobs is not None or instance.objective is Objective.MAKESPAN
         fleet = trips.with_defaults(instance.fleet, jobs, is_limited, notes)
         if isinstance(metric, Coordinates) and len(jobs):
             trips.warn_of_strays(metric, jobs, bases)
-        return replace(instance, fleet=fleet, assumptions=notes)
+        return replace(instance, jobs=jobs, fleet=fleet, unserved=unserved, assumptions=notes)

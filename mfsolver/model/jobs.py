@@ -33,7 +33,8 @@ class Jobs:
     load
         (jobs,) room that each job takes in a vehicle.
     earliest, latest, service
-        (jobs, stops per job) window in which service must begin, and its duration.
+        (jobs, stops per job) window in which service must begin, and its duration. For
+        deliveries, (jobs,) will do.
     ids
         Unique names, used in files and messages. By default ``rows + 1``.
     rows
@@ -74,9 +75,9 @@ class Jobs:
             self,
             places=places.reshape(shape),
             load=arrays.floats("load", load, (count,), minimum=0),
-            earliest=arrays.floats("earliest", earliest, shape, finite=False),
-            latest=arrays.floats("latest", latest, shape, finite=False),
-            service=arrays.floats("service", service, shape, minimum=0),
+            earliest=_by_stop("earliest", earliest, shape, finite=False),
+            latest=_by_stop("latest", latest, shape, finite=False),
+            service=_by_stop("service", service, shape, minimum=0),
             ids=rows + 1 if ids is None else checked_ids(ids, count),
             rows=rows,
         )
@@ -108,6 +109,20 @@ class Deliveries(Jobs):
     """Jobs that are loaded where the vehicle starts and handed over at ``places``."""
 
     actions = ("delivery",)
+
+
+def _by_stop(
+    name: str,
+    values: ArrayLike,
+    shape: tuple[int, int],
+    minimum: float = -np.inf,
+    finite: bool = True,
+) -> Floats:
+    """A (jobs, stops per job) column. Where jobs have one stop, a flat array goes by job."""
+    array = arrays.floats(name, values, minimum=minimum, finite=finite)
+    if shape[1] == 1 and array.shape == shape[:1]:
+        array = array[:, None]
+    return arrays.floats(name, array, shape, finite=False)
 
 
 def checked_ids(ids: ArrayLike, count: int) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Street networks, and the metric of shortest paths among some of their nodes."""
 
-import itertools
-import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, InputWarning, UnsupportedError
+from mfsolver.errors import InputError, UnsupportedError
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.metric import MAX_BLOCK_BYTES, GreatCircle, Metric, Plane, on_globe
 
 MAX_NODES = 2_000_000
-_FAR_SNAP_KM, _OFF_MAP_KM = 1.0, 10.0
 _STRIP_BYTES = 2**25  # Of Dijkstra's rows over the whole network, at one time.
 
 
@@ -30,6 +27,10 @@ class RoadNetwork:
         The edges, by position in ``nodes``.
     points
         (nodes, 2) (lat, lon) if ``is_geographic``, or else (x, y).
+    unit, weight
+        The unit of ``lengths``, if it is known, and what the map calls them.
+    projected
+        (nodes, 2) (x, y), where a geographic map has those as well.
     roles
         For each node, ``"warehouse"``, ``"destination"`` or anything else. Only training looks.
     """
@@ -44,6 +45,8 @@ class RoadNetwork:
         is_geographic: bool = False,
         unit: str | None = None,
         roles: Sequence[str] = (),
+        weight: str = "length",
+        projected: ArrayLike | None = None,
     ) -> None:
         names = [str(node) for node in np.asarray(nodes, object)]
         if not 0 < len(names) <= MAX_NODES:
@@ -60,7 +63,8 @@ class RoadNetwork:
         self.tails, self.heads, self.lengths = ends[0][kept], ends[1][kept], lengths[kept]
         self.kind = GreatCircle if is_geographic else Plane
         self.points = None if points is None else self.kind.checked("points", points)
-        self.unit, self.roles = unit, tuple(roles)
+        self.projected = None if projected is None else arrays.points("projected", projected)
+        self.unit, self.weight, self.roles = unit, weight, tuple(roles)
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -79,6 +83,17 @@ class RoadNetwork:
 
         labels = connected_components(self.adjacency, connection="strong")[1]
         return np.flatnonzero(labels == np.bincount(labels).argmax())
+
+    @cached_property
+    def projection(self) -> "RoadNetwork | None":
+        """The same network on its ``projected`` points, if it has any."""
+        if self.projected is None:
+            return None
+        return self.changed(points=self.projected, is_geographic=False, projected=None)
+
+    def changed(self, **changes: Any) -> "RoadNetwork":
+        """This network with other values for some of its parameters."""
+        return RoadNetwork(**self.arguments() | changes)
 
     def find(self, names: ArrayLike) -> Ints:
         """Each node's position, or -1. Tables often spell node 4 as 4.0."""
@@ -110,9 +125,10 @@ class RoadNetwork:
             yield strip, rows[1] if with_paths else rows
 
     def arguments(self) -> dict[str, Any]:
-        names = ("nodes", "tails", "heads", "lengths", "points", "unit", "roles")
+        names = ("nodes", "tails", "heads", "lengths", "points", "unit", "roles", "weight")
         return {name: getattr(self, name) for name in names} | {
-            "is_geographic": self.kind is GreatCircle
+            "is_geographic": self.kind is GreatCircle,
+            "projected": self.projected,
         }
 
 
@@ -183,66 +199,3 @@ class RoadGraph(Metric):
 
     def arguments(self) -> dict[str, Any]:
         return {"network": self.network.arguments(), "used": self.used}
-
-
-def lay_out_on(
-    network: RoadNetwork,
-    pickups: ArrayLike,
-    dropoffs: ArrayLike,
-    depots: Any,
-    assumptions: list[str],
-) -> tuple[RoadGraph, Ints, Ints]:
-    """A metric over trips given as nodes or points, with the (jobs, 2) places and the depots."""
-    snaps: list[Floats] = []
-
-    def locate(name: str, places: Any) -> Ints:
-        if np.ndim(places) == 2:
-            nodes, away = network.snap(network.kind.checked(name, places))
-            snaps.append(away)
-            if network.kind is GreatCircle and len(away) and np.median(away) > _OFF_MAP_KM:
-                raise InputError(
-                    f"The {name}, such as {tuple(np.asarray(places)[away.argmax()].tolist())}, lie "
-                    f"{np.median(away):,.0f} km from any road. Check the map, and that the order "
-                    "is latitude, longitude."
-                )
-            return nodes
-        nodes = network.find(places)
-        for at in np.flatnonzero(nodes < 0)[:1]:
-            raise InputError(f"{name} names {list(places)[at]!r}, which is no node of the map.")
-        return nodes
-
-    ends = [locate("pickups", pickups), locate("dropoffs", dropoffs)]
-    if len(ends[0]) != len(ends[1]):
-        raise InputError("pickups and dropoffs differ in length; give one of each for every job.")
-    if depots is None:
-        bases = np.bincount(ends[0], minlength=1).argmax(axis=0, keepdims=True)
-        rule = "the busiest pickup"
-        if network.points is not None and len(ends[0]):
-            bases = network.snap(np.median(network.points[ends[0]], axis=0)[None])[0]
-            rule = "the nearest to the median pickup"
-        assumptions.append(f"The depot is node {network.nodes[bases[0]]}, {rule} (set --depot).")
-    else:
-        depots = [depots] if np.isscalar(depots) else depots
-        bases = np.array(list(itertools.chain(*(locate("depots", [one]) for one in depots))))
-    if sum(map(len, snaps)):
-        assumptions.append(_snap_report(network, np.concatenate(snaps)))
-    used, places = np.unique(
-        np.concatenate([np.column_stack(ends).ravel(), bases]), return_inverse=True
-    )
-    stops = places[: 2 * len(ends[0])]
-    return RoadGraph(network, used), stops.reshape(-1, 2), places[len(stops) :]
-
-
-def _snap_report(network: RoadNetwork, away: Floats) -> str:
-    is_globe = network.kind is GreatCircle
-    usual, most = (
-        f"{value * 1000:,.0f} m" if is_globe else f"{value:.4g}"
-        for value in (np.median(away), away.max())
-    )
-    if is_globe and (far := np.count_nonzero(away > _FAR_SNAP_KM)):
-        message = f"{far:,} points lie up to {most} from any road. Does the map cover the trips?"
-        warnings.warn(message, InputWarning, stacklevel=4)
-    return (
-        "Points are snapped to the nearest node that vehicles can reach and leave: "
-        f"by {usual} in the median, and {most} at most."
-    )

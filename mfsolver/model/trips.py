@@ -11,7 +11,7 @@ from mfsolver.errors import InputError, InputWarning, unknown_name
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import OPEN, Fleet
-from mfsolver.model.jobs import Jobs
+from mfsolver.model.jobs import Jobs, Unserved
 from mfsolver.model.metric import Coordinates, GreatCircle, Plane
 
 DEFAULT_MAX_JOBS = 15
@@ -47,12 +47,22 @@ def lay_out(
     origins, destinations = kind.checked("pickups", pickups), kind.checked("dropoffs", dropoffs)
     _require_pairs(origins, destinations)
     if depots is None:
-        depots = np.median(origins, axis=0) if len(origins) else np.zeros(2)
-        assumptions.append(f"The depot is the median pickup, {_spell(depots)} (set --depot).")
+        depots = median_point(kind, origins) if len(origins) else np.zeros(2)
+        assumptions.append(f"The depot is the median pickup, {spell(depots)} (set --depot).")
     bases = kind.checked("depots", np.atleast_2d(arrays.floats("depots", depots)))
     stops = np.hstack([origins, destinations]).reshape(-1, 2)
     places = len(bases) + np.arange(len(stops)).reshape(-1, 2)
     return kind(np.vstack([bases, stops]), rounding), places, np.arange(len(bases))
+
+
+def median_point(kind: type[Coordinates], points: Floats) -> Floats:
+    """The component-wise median. On the globe, longitudes run on across ±180."""
+    if not issubclass(kind, GreatCircle) or np.ptp(points[:, 1]) <= 180:
+        return np.median(points, axis=0)
+    lat, lon = points.T
+    mean = np.angle(np.exp(1j * np.radians(lon)).sum(), deg=True)
+    middle = np.median(lon + 360 * np.round((mean - lon) / 360))
+    return np.array([np.median(lat), middle - 360 * np.round(middle / 360)])
 
 
 def pickup_windows(earliest: ArrayLike, latest: ArrayLike, count: int) -> list[Floats]:
@@ -89,13 +99,26 @@ def with_defaults(fleet: Fleet, jobs: Jobs, is_limited: bool, assumptions: list[
     return fleet.changed(max_jobs=max_jobs)
 
 
+def without_off_map(jobs: Jobs, reasons: dict[int, str]) -> tuple[Jobs, list[Unserved]]:
+    """The jobs that have none of the ``reasons``, which go by index, and the others."""
+    if not reasons:
+        return jobs, []
+    unserved = [Unserved(jobs.ids.item(job), reason) for job, reason in reasons.items()]
+    message = (
+        f"{len(unserved):,} of {len(jobs):,} jobs are off the map, and are listed as unserved. "
+        f"The first is job {unserved[0].job}: {unserved[0].reason}."
+    )
+    warnings.warn(message, InputWarning, stacklevel=3)
+    return jobs.take(np.delete(np.arange(len(jobs)), list(reasons))), unserved
+
+
 def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:
-    """For trips in degrees without a speed, where minutes cannot be set against kilometres."""
-    remedy = "With latitudes and longitudes that needs a speed: give --speed in km/h."
-    for job in np.flatnonzero(np.isfinite(jobs.earliest[:, 0]) | np.isfinite(jobs.latest[:, 0]))[
-        :1
-    ]:
-        raise InputError(f"The job in row {jobs.rows[job] + 1} has a pickup time. {remedy}")
+    """For trips without a speed, where minutes cannot be set against kilometres."""
+    remedy = "With distances in km or metres that needs a speed: give --speed in km/h."
+    is_timed = np.isfinite(jobs.earliest[:, 0]) | np.isfinite(jobs.latest[:, 0])
+    if is_timed.any():
+        row = jobs.rows[is_timed.argmax()]
+        raise InputError(f"The job in row {row + 1} has a pickup time. {remedy}")
     if np.isfinite([fleet.max_duration, fleet.earliest, fleet.latest]).any():
         raise InputError(f"The routes have a time limit. {remedy}")
 
@@ -103,7 +126,7 @@ def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:
 def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:
     """Warns of depots and trips so far from the rest that they are probably mistakes."""
     sample = jobs.places[:: 1 + len(jobs) // 10_000].ravel()
-    centre = np.median(metric.points[sample], axis=0)
+    centre = median_point(type(metric), metric.points[sample])
 
     def reach(points: Floats) -> Floats:
         around = type(metric)(np.vstack([centre, points]))
@@ -116,9 +139,9 @@ def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:
     unit = " km" if globe else ""
     for depot in depots[away[depots] > limit]:
         point = metric.points[depot]
-        message = f"The depot {_spell(point)} is {away[depot]:,.0f}{unit} from the trips."
+        message = f"The depot {spell(point)} is {away[depot]:,.0f}{unit} from the trips."
         if (not globe or abs(point[1]) <= 90) and reach(point[::-1][None])[0] <= limit:
-            message += f" Did you mean {_spell(point[::-1])}? The order is {','.join(metric.axes)}."
+            message += f" Did you mean {spell(point[::-1])}? The order is {','.join(metric.axes)}."
         warnings.warn(message, InputWarning, stacklevel=3)
     furthest = away[jobs.places].max(axis=1)
     if num_strays := np.count_nonzero(furthest > limit):
@@ -137,5 +160,5 @@ def _require_pairs(pickups: np.ndarray, dropoffs: np.ndarray) -> None:
         )
 
 
-def _spell(point: ArrayLike) -> str:
+def spell(point: ArrayLike) -> str:
     return ",".join(f"{value:.9g}" for value in np.ravel(point))
