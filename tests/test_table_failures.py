@@ -4,41 +4,42 @@ import errno
 import os
 import shutil
 import signal
-import threading
 
+import numpy as np
+import pandas
 import pytest
 
 from mfsolver import read
 from mfsolver.errors import OutputError
 from mfsolver.io.database import Query
-from mfsolver.io.table import open_table
 from tests.test_trip_tables import CLEAN
 
-SLOW = "(SELECT sum(hash(range)) FROM range(20_000_000_000))"
+
+class CtrlC:
+    """A cell that presses Ctrl-C when DuckDB turns it into text."""
+
+    def __str__(self):
+        signal.raise_signal(signal.SIGINT)
+        return "1"
 
 
 @pytest.fixture
-def press_ctrl_c_soon():
+def cells():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
-    yield timer.start
-    timer.cancel()
+    yield np.array([CtrlC()])
     signal.signal(signal.SIGINT, previous)
 
 
-def test_ctrl_c_while_a_table_is_read(write, press_ctrl_c_soon):
-    with pytest.raises(KeyboardInterrupt), open_table(write(CLEAN), any) as table:
-        table.load([0])
-        press_ctrl_c_soon()
-        table.value(SLOW)
+def test_ctrl_c_while_a_table_is_read(cells):
+    with pytest.raises(KeyboardInterrupt):
+        read(pandas.DataFrame({"pickup_x": cells, "pickup_y": 0, "dropoff_x": 1, "dropoff_y": 1}))
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_ctrl_c_while_a_table_is_written_keeps_the_earlier_file(write, press_ctrl_c_soon):
+def test_ctrl_c_while_a_table_is_written_keeps_the_earlier_file(write, cells):
     path = write("earlier", "plan.csv")
-    press_ctrl_c_soon()
     with pytest.raises(KeyboardInterrupt):
-        Query(f"SELECT {SLOW} AS total", {}).write(path)
+        Query("FROM stops", {"stops": {"job": cells}}).write(path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
 
 

@@ -116,8 +116,10 @@ class Table:
                 self._refuse_groups(column, text, ",")
         if may_group and self._may_group_by_points(column):
             self._refuse_groups(column, text, ".")
-        self.refuse(column, f"abs({number}) >= 1e100 AND NOT isnan({number})", "is too large")
-        return self.fetch(f"coalesce({number}, 'nan'::DOUBLE)")
+        values = self.fetch(f"coalesce({number}, 'nan'::DOUBLE)")
+        if (np.abs(values) >= 1e100).any():
+            self.refuse(column, f"abs({number}) >= 1e100 AND NOT isnan({number})", "is too large")
+        return values
 
     def _refuse_groups(self, column: int, text: str, mark: str) -> None:
         remedy = "may be thousands or decimals. Leave the mark out, or add a 0 to the decimals"
