@@ -99,6 +99,8 @@ def test_a_fleets_columns_are_accounted_for(write):
         (("1.234,5", "2,5"), [1234.5, 2.5]),
         (("1,234.5", "1,000,000"), [1234.5, 1e6]),
         (("1\u00a0234,5", "2 000"), [1234.5, 2000]),
+        (("1,200", "2,500.25"), [1200, 2500.25]),
+        (("1.200", "2.500,25"), [1200, 2500.25]),
         (("1,500", "2,5"), [1.5, 2.5]),
         (("1.500", "2.5"), [1.5, 2.5]),
         (("1.500", "2.250"), [1.5, 2.25]),
@@ -198,6 +200,13 @@ def test_a_cell_that_is_no_clear_point_is_refused(write, cells, message):
         read(write(f"origin,destination\n{cells}\n"))
 
 
-def test_a_row_of_totals_is_no_trip(write):
-    with pytest.raises(InputError, match=r"row 3.*totals"):
-        read(write(f"id,{PLANE}\nA,1,1,2,2\nB,1,1,2,2\nTotal,2,2,4,4\n"))
+@pytest.mark.parametrize("name", ["id", "customer"])
+def test_a_row_of_totals_is_no_trip(write, name):
+    with pytest.raises(InputError, match=r"row 3: 'Total' is a row of totals"):
+        read(write(f"{name},{PLANE}\nA,1,1,2,2\nB,1,1,2,2\nTotal,2,2,4,4\n,,,,\n"))
+
+
+def test_a_row_of_totals_is_no_vehicle(write):
+    fleet = pandas.DataFrame({"x": [1, 2, 3], "y": 0, "id": ["a", "b", "Sum"]})
+    with pytest.raises(InputError, match=r"row 3: 'Sum' is a row of totals"):
+        read(two_trips(write, "id", 1), fleet=fleet)

@@ -48,11 +48,12 @@ def test_a_time_of_day_is_on_the_day_of_its_row(write):
 
 
 def test_a_fleet_may_have_a_date_column(write):
-    fleet = write("x,y,date,shift_start,shift_end\n0,0,2024-05-02,22:00,06:00\n", "fleet.csv")
+    fleet = write("x,y,date,shift_start,shift_end\n1,1,2024-05-02,22:00,06:00\n", "fleet.csv")
     shifts = read(table(write, "earliest", "2024-05-01 08:00"), fleet=fleet).fleet
     assert (shifts.earliest[0], shifts.latest[0]) == (2760, 3240)
 
 
+@pytest.mark.filterwarnings("error")
 def test_one_day_needs_no_date(write):
     instance = read(table(write, "day,earliest", "Monday,08:00", "Monday,09:00"))
     assert instance.jobs.earliest[:, 0].tolist() == [480, 540]
@@ -105,7 +106,7 @@ def test_windows_run_past_midnight(write, cells, window):
 
 def test_a_night_shift_ends_on_the_next_day_and_says_so(write):
     trips = table(write, "pickup_time", "2024-05-01 23:00", "2024-05-02 01:00")
-    fleet = write("x,y,shift_start,shift_end\n0,0,22:00,06:00\n0,0,16:00,24:00\n", "fleet.csv")
+    fleet = write("x,y,shift_start,shift_end\n1,1,22:00,06:00\n1,1,16:00,24:00\n", "fleet.csv")
     instance = read(trips, fleet=fleet, max_wait=5)
     assert instance.fleet.latest.tolist() == [1800, 1440]
     assert any("ends on the next day: 1 in all" in note for note in instance.assumptions)
@@ -152,11 +153,13 @@ def test_the_machines_zone_plays_no_part(tmp_path):
     assert printed.decode().strip() == "2024-05-01 00:00:00+00:00"
 
 
-def test_typed_dates_times_and_durations_are_read():
+@pytest.mark.parametrize("through_file", [False, True])
+def test_typed_dates_times_and_durations_are_read(through_file, tmp_path):
     frame = polars.DataFrame({name: [1.0] for name in PLANE.split(",")}).with_columns(
         date=datetime.date(2024, 5, 1),
         earliest=datetime.time(8),
         latest=datetime.timedelta(hours=25),
     )
-    instance = read(frame)
+    frame.write_parquet(tmp_path / "trips.parquet")
+    instance = read(tmp_path / "trips.parquet" if through_file else frame)
     assert (instance.time_zero, windows(instance)) == ("2024-05-01 00:00:00", [(480, 1500)])

@@ -39,6 +39,7 @@ def zipped(**members):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n,,,\n"),
         "\ufeff" + CLEAN.upper().rstrip(),
+        f"```csv\n{CLEAN}```\n",
         "Trips, January\n\n" + CLEAN,
         "Start Latitude,startLng,end-station-lat,END_LONGITUDE\n" + BODY,
         "origin_lat,origin_lon,destination_lat,destination_lon\n" + BODY,

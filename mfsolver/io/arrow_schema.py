@@ -1,30 +1,38 @@
-"""The time zones in the Arrow schema that pandas and polars leave in a Parquet file.
+"""Time zones and durations, which pandas and polars note only in a Parquet file's Arrow schema.
 
-DuckDB does not read them, and pyarrow is too large a dependency for one string. The schema is a
+DuckDB does not read that, and pyarrow is too large a dependency for two fields. The schema is a
 FlatBuffer, laid out by ``Message.fbs`` and ``Schema.fbs`` of the Arrow format.
 """
 
 import base64
 import struct
+from typing import NamedTuple
 
 from mfsolver.errors import InputError
 
-# The slots of the FlatBuffer's tables that lead to a zone, and the code of the timestamp type.
-_MESSAGE_HEADER, _SCHEMA_FIELDS, _TIMESTAMP_ZONE = 2, 1, 1
+# The slots of the FlatBuffer's tables that lead to a column's type, and the codes of two types.
+_MESSAGE_HEADER, _SCHEMA_FIELDS, _TIMESTAMP_ZONE, _DURATION_UNIT = 2, 1, 1, 0
 _FIELD_NAME, _FIELD_TYPE_CODE, _FIELD_TYPE = 0, 2, 3
-_TIMESTAMP = 10
+_TIMESTAMP, _DURATION = 10, 18
+_MILLISECONDS = 1  # The default unit. Unit u is 1000 ** -u seconds.
 
 
-def time_zones(encoded: bytes) -> dict[str, str]:
-    """The zone of each column of times that has one, by the column's name."""
+class TimeTypes(NamedTuple):
+    """By column name: the zones of times, and the ticks in a second of durations."""
+
+    zones: dict[str, str]
+    ticks: dict[str, int]
+
+
+def time_types(encoded: bytes) -> TimeTypes:
     try:
         framed = base64.b64decode(encoded)
-        return _zones(framed.removeprefix(b"\xff" * 4)[4:])  # A marker, then the length.
+        return _parse(framed.removeprefix(b"\xff" * 4)[4:])  # A marker, then the length.
     except (ValueError, IndexError, struct.error):
         raise InputError("The Parquet file's Arrow schema is damaged. Save it again.") from None
 
 
-def _zones(message: bytes) -> dict[str, str]:
+def _parse(message: bytes) -> TimeTypes:
     def number(kind: str, at: int) -> int:
         return struct.unpack_from("<" + kind, message, at)[0]
 
@@ -43,11 +51,16 @@ def _zones(message: bytes) -> dict[str, str]:
 
     schema = follow(slot(follow(0), _MESSAGE_HEADER))
     fields = follow(slot(schema, _SCHEMA_FIELDS))
-    zones = {}
+    types = TimeTypes({}, {})
     for index in range(number("I", fields)):
         field = follow(fields + 4 + 4 * index)
-        if message[slot(field, _FIELD_TYPE_CODE)] != _TIMESTAMP:
+        code = message[slot(field, _FIELD_TYPE_CODE)]
+        if code not in (_TIMESTAMP, _DURATION):
             continue
-        if zone := slot(follow(slot(field, _FIELD_TYPE)), _TIMESTAMP_ZONE):
-            zones[text(slot(field, _FIELD_NAME))] = text(zone)
-    return zones
+        name, kind = text(slot(field, _FIELD_NAME)), follow(slot(field, _FIELD_TYPE))
+        if code == _DURATION:
+            unit = slot(kind, _DURATION_UNIT)
+            types.ticks[name] = 1000 ** (number("B", unit) if unit else _MILLISECONDS)
+        elif zone := slot(kind, _TIMESTAMP_ZONE):
+            types.zones[name] = text(zone)
+    return types

@@ -5,8 +5,6 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
-import numpy as np
-
 from mfsolver.errors import InputError, InputWarning
 from mfsolver.io.table import Table
 
@@ -112,9 +110,17 @@ def warn_of_rules(table: Table, column_of: Mapping[str, int], words: str) -> Non
         warnings.warn(message, InputWarning, stacklevel=2)
 
 
-def refuse_totals(table: Table, column: int, ids: np.ndarray) -> None:
-    if len(ids) and squash(str(ids[-1])) in ("total", "totals", "grandtotal", "sum"):
-        raise table.fault(len(ids) - 1, column, ids[-1], "is a row of totals. Delete it")
+def refuse_totals(table: Table, place: int, ids: int | None) -> None:
+    """Refuses a last row that is labelled as a total, if it has a sum in the column ``place``."""
+    last = table.value("count(*)") - 1
+    labels = [table.last_label]
+    if ids is not None:
+        labels.append(str(table.cell(last, ids)))
+    for label in labels:
+        if re.fullmatch("(grand)?(totals?|sum)", squash(label)) and table.cell(last, place):
+            raise InputError(
+                f"{table.label}, row {last + 1}: {label!r} is a row of totals. Delete it."
+            )
 
 
 def _unused(table: Table, column_of: Mapping[str, int]) -> list[int]:

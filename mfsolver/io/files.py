@@ -100,6 +100,8 @@ def temporary_copy(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         with tempfile.TemporaryDirectory() as folder:
             yield Path(folder) / "table"
+    except OutputError:
+        raise
     except OSError as error:
         raise OutputError(
             f"Cannot write a temporary copy of {path}: {error.strerror or error}. "

@@ -1,5 +1,6 @@
 """Reads a fleet table: one row per vehicle, with where it starts and what limits it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -55,25 +56,32 @@ _RULE_WORDS = (
 )
 
 
-def read_fleet(
-    options: ReadOptions, trip_axes: Axes, clock: times.Clock, notes: list[str]
-) -> tuple[Fleet, Points | list[str]]:
-    """The fleet, and the depots that it refers to. Empty cells take the options' values."""
+def open_fleet(options: ReadOptions) -> AbstractContextManager[Table | None]:
+    """The fleet's table, if there is one."""
+    if options.fleet is None:
+        return nullcontext()
     if options.depots is not None or options.vehicles is not None:
         raise InputError("--fleet says where each vehicle is; leave --depot and --vehicles out.")
-    with open_table(options.fleet, _is_header) as table:
-        axes, column_of = _find_roles(table, trip_axes, options.roads is not None)
-        table.load(column_of.values())
-        starts, ends = (_places(table, column_of, end, axes, notes) for end in ("start", "end"))
-        if not starts:
-            raise InputError(f"{table.label} lists no vehicles. Add a row for each.")
-        limits = {name: _limit(table, column_of, name, options) for name in _NUMBERS}
-        limits["earliest"], limits["latest"] = _shifts(table, column_of, len(starts), clock, notes)
-        if np.max(limits["count"]) > 1:
-            column_of.pop("id", None)  # The vehicles are numbered.
-        ids = _ids(table, column_of["id"]) if "id" in column_of else None
-        notes += columns.account(table, column_of, (), "These columns of the fleet")
-        columns.warn_of_rules(table, column_of, _RULE_WORDS)
+    return open_table(options.fleet, _is_header)
+
+
+def read_fleet(
+    table: Table, options: ReadOptions, trip_axes: Axes, clock: times.Clock, notes: list[str]
+) -> tuple[Fleet, Points | list[str]]:
+    """The fleet, and the depots that it refers to. Empty cells take the options' values."""
+    axes, column_of = _find_roles(table, trip_axes, options.roads is not None)
+    table.load(column_of.values())
+    columns.refuse_totals(table, column_of[f"start_{axes[0]}"], column_of.get("id"))
+    starts, ends = (_places(table, column_of, end, axes, notes) for end in ("start", "end"))
+    if not starts:
+        raise InputError(f"{table.label} lists no vehicles. Add a row for each.")
+    limits = {name: _limit(table, column_of, name, options) for name in _NUMBERS}
+    limits["earliest"], limits["latest"] = _shifts(table, column_of, len(starts), clock, notes)
+    if np.max(limits["count"]) > 1:
+        column_of.pop("id", None)  # The vehicles are numbered.
+    ids = _ids(table, column_of["id"]) if "id" in column_of else None
+    notes += columns.account(table, column_of, (), "These columns of the fleet")
+    columns.warn_of_rules(table, column_of, _RULE_WORDS)
     ends = ends or [None] * len(starts)
     depots = {
         place: number for number, place in enumerate(dict.fromkeys(filter(None, starts + ends)))
@@ -89,11 +97,8 @@ def read_fleet(
     return fleet, Points(np.array(list(depots)), places.is_in_degrees(axes))
 
 
-def has_capacities(options: ReadOptions) -> bool:
-    if options.fleet is None:
-        return False
-    with open_table(options.fleet, _is_header) as table:
-        return bool(columns.candidates(table.names, _SPELLINGS)["capacity"])
+def has_capacities(table: Table | None) -> bool:
+    return table is not None and bool(columns.candidates(table.names, _SPELLINGS)["capacity"])
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -191,7 +196,6 @@ def _shifts(
 
 def _ids(table: Table, column: int) -> np.ndarray:
     ids = table.ids(column)
-    columns.refuse_totals(table, column, ids)
     if len(set(ids.tolist()) - {""}) < len(ids):
         firsts = np.unique(ids, return_index=True)[1]
         row = np.append(np.flatnonzero(ids == ""), np.setdiff1d(range(len(ids)), firsts))[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mfsolver.errors import InputError
-from mfsolver.io.arrow_schema import time_zones
+from mfsolver.io.arrow_schema import TimeTypes, time_types
 from mfsolver.io.database import literal
 
 if TYPE_CHECKING:
@@ -60,9 +60,15 @@ def select_parquet(
     rows = database.read_parquet(str(path))
     notes = f"SELECT value FROM parquet_kv_metadata({literal(path)}) WHERE key = 'ARROW:schema'"
     schema = database.sql(notes).fetchall()
-    zone_of = time_zones(schema[0][0]) if schema else {}
-    zones = {at: zone_of[rows.columns[at]] for at in wanted if rows.columns[at] in zone_of}
-    picks = [f"#{at + 1}{'::TIMESTAMP' if at in zones else ''} AS c{at}" for at in wanted]
+    types = time_types(schema[0][0]) if schema else TimeTypes({}, {})
+    picks, zones = [], {}
+    for column in wanted:
+        name, value = rows.columns[column], f"#{column + 1}"
+        if name in types.zones:
+            value, zones[column] = f"{value}::TIMESTAMP", types.zones[name]
+        elif name in types.ticks:
+            value = f"to_seconds({value} / {types.ticks[name]})"
+        picks.append(f"{value} AS c{column}")
     rows = rows.select(", ".join(picks))
     if not zones:
         return rows

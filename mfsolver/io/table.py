@@ -28,6 +28,7 @@ Select: TypeAlias = Callable[[list[int]], "duckdb.DuckDBPyRelation"]
 
 MAX_ROWS = 4 * MAX_JOBS  # A table of stops has up to four rows a job.
 _TITLE_LINES = 100  # How far down the header may be.
+_TAIL_BYTES = 2**16  # Enough for the last row, and the empty ones below it.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "<na>", "\\n", "-", "--", "?")
 _BLANKS = literal(" \t\u00a0\u200b\ufeff")
 _DIALECT = "header = false, quote = '\"', escape = '\"', comment = ''"
@@ -45,6 +46,8 @@ class Table:
         The header or, where ``has_header`` is false, the first row.
     separator
         Between the fields of a text file, and otherwise empty.
+    last_label
+        The first field of a text file's last row, whether that column is loaded or not.
     """
 
     def __init__(
@@ -55,9 +58,10 @@ class Table:
         database: "duckdb.DuckDBPyConnection",
         has_header: bool = True,
         separator: str = "",
+        last_label: str = "",
     ) -> None:
         self.label, self.names, self.has_header = label, names, has_header
-        self.separator = separator
+        self.separator, self.last_label = separator, last_label
         self._select, self._database = select, database
         self._loaded: list[int] = []
         self._decimals: dict[str, bool] = {}
@@ -108,6 +112,8 @@ class Table:
         number = f"try_cast(c{column} AS DOUBLE)"
         text = f"replace({self.trimmed(column)}, '−', '-')"
         if self.value(f"count(c{column}) - count({number})"):
+            if may_group:
+                text = self._settled(text)
             plain = _without_groups(text) if may_group else text
             number = f"try_cast(replace({plain}, ',', '.') AS DOUBLE)"
             junk = f"{number} IS NULL AND NOT {self.is_missing(column)}"
@@ -120,6 +126,16 @@ class Table:
         if (np.abs(values) >= 1e100).any():
             self.refuse(column, f"abs({number}) >= 1e100 AND NOT isnan({number})", "is too large")
         return values
+
+    def _settled(self, text: str) -> str:
+        """SQL that makes 1200 of ``1,200`` if a cell like ``2,500.25`` shows what the mark is."""
+        for mark, other in (",.", ".,"):
+            groups = f"{_LEADING_GROUP}([{mark}]\\d{{3}})+([{mark}]\\d{{3}}|[{other}]\\d+)"
+            shows_groups = self.has(f"regexp_full_match({text}, '{groups}')")
+            if shows_groups and not self.has(_shows_decimal(text, mark)):
+                plain = f"replace({text}, '{mark}', '')"
+                return f"CASE WHEN {_may_be_group(text, mark)} THEN {plain} ELSE {text} END"
+        return text
 
     def _refuse_groups(self, column: int, text: str, mark: str) -> None:
         remedy = "may be thousands or decimals. Leave the mark out, or add a 0 to the decimals"
@@ -153,6 +169,9 @@ class Table:
     def value(self, aggregate: str) -> Any:
         """An SQL aggregate over the loaded columns, which are named c0, c1 and so on."""
         return self._database.sql(f"SELECT {aggregate} FROM loaded").fetchall()[0][0]
+
+    def cell(self, row: int, column: int) -> str | None:
+        return self.value(f"first(c{column}::VARCHAR) FILTER (rowid = {row})")
 
     def fetch(self, expression: str) -> np.ndarray:
         column = self._database.sql(f"SELECT {expression} AS value FROM loaded").fetchnumpy()
@@ -260,13 +279,13 @@ def _from_file(
     rows = database.sql(
         f"FROM read_csv({literal(copy)}, {_DIALECT}, delim = {literal(separator)}, "
         f"columns = {{{columns}}}, auto_detect = false, null_padding = true, parallel = false) "
-        f"WHERE regexp_matches({cells_joined}, '\\S')"
+        f"WHERE regexp_matches({cells_joined}, '[^\\s`]')"  # Nor is a code fence a row.
     )
 
     def select(wanted: list[int]) -> "duckdb.DuckDBPyRelation":
         return rows.select(", ".join(f"c{column}" for column in wanted))
 
-    return Table(path, names, select, database, has_header, separator)
+    return Table(path, names, select, database, has_header, separator, _last_label(copy, separator))
 
 
 def _first_line(path: str, lines: list[str], is_header: RowTest) -> int:
@@ -283,6 +302,13 @@ def _copy_from(first: int, top: list[str], rest: IO[str], copy: Path) -> None:
     with copy.open("w", encoding="utf-8", newline="\n") as out:
         out.writelines(["\n"] * first + top[first:])  # Line numbers in errors stay the user's.
         shutil.copyfileobj(rest, out, 2**20)
+
+
+def _last_label(copy: Path, separator: str) -> str:
+    with copy.open("rb") as stream:
+        stream.seek(max(copy.stat().st_size - _TAIL_BYTES, 0))
+        tail = stream.read().decode(errors="replace").rstrip(separator + " \n")
+    return tail.rpartition("\n")[2].partition(separator)[0].strip(' "')
 
 
 def _explain(label: str, message: str) -> str:

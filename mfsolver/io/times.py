@@ -230,7 +230,7 @@ def _zone(table: Table, column: int, row: int) -> datetime.tzinfo | None:
         return None
     remedy = "is ambiguous: other rows have a UTC offset. Give it one too"
     table.refuse(column, f"NOT regexp_matches({text}, '{_ZONE}')", remedy)
-    spelt = table.value(f"regexp_extract(first({text}) FILTER (rowid = {row}), '{_ZONE}', 1)")
+    spelt = re.findall(_ZONE, str(table.cell(row, column)).strip())[0]
     hours, minutes = [*map(int, re.findall(r"\d\d", spelt)), 0, 0][:2]
     offset = datetime.timedelta(hours=hours % 24, minutes=minutes % 60)
     return datetime.timezone(-offset if spelt.startswith("-") else offset)

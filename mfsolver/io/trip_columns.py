@@ -150,10 +150,10 @@ def find_roles(
     return axes, column_of
 
 
-def rule_words(wants_load: bool, lacks_date: bool) -> str:
+def rule_words(minds_loads: bool, lacks_date: bool) -> str:
     """The words that make an unused column look like a rule of this problem."""
     words = _RULE_WORDS
-    if wants_load:
+    if minds_loads:
         words += f"|({_LOADS})(?!_id)"
     if lacks_date:
         words += "|date|day"

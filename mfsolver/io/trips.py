@@ -11,7 +11,7 @@ import numpy as np
 from mfsolver.errors import InputError, InputWarning
 from mfsolver.io import columns, places, times, trip_columns
 from mfsolver.io.columns import LAT_LON, NODE, X_Y, Axes
-from mfsolver.io.fleets import has_capacities, read_fleet
+from mfsolver.io.fleets import has_capacities, open_fleet, read_fleet
 from mfsolver.io.options import ReadOptions, Source, is_path
 from mfsolver.io.roads import read_roads
 from mfsolver.io.table import Table, open_table
@@ -45,18 +45,20 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
     if options.rounding not in (None, "none") and options.roads is not None:
         raise InputError("--rounding does not apply to a map's own weights; leave it out.")
     network = None if options.roads is None else read_roads(options.roads, options.weight)
-    trips = _read_rows(source, options, network)
-    usable, unserved = _sift(trips, options.strict)
-    is_in_degrees, clock = places.is_in_degrees(trips.axes), trips.clock
-
     keywords: dict[str, Any] = {**options.rules, "depots": options.depots}
+    with open_fleet(options) as fleet:
+        wants_load = options.capacity is not None or has_capacities(fleet)
+        trips = _read_rows(source, options, network, wants_load)
+        usable, unserved = _sift(trips, options.strict)
+        if fleet is not None:
+            vehicles = read_fleet(fleet, options, trips.axes, trips.clock, trips.notes)
+            keywords["fleet"], keywords["depots"] = vehicles
+            keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
+            keywords["open"] = False
+    is_in_degrees, clock = places.is_in_degrees(trips.axes), trips.clock
     keywords |= {name: column[usable] for name, column in trips.per_job.items()}
     if trips.axes != NODE:
         keywords |= {end: Points(keywords[end], is_in_degrees) for end in ("pickups", "dropoffs")}
-    if options.fleet is not None:
-        keywords["fleet"], keywords["depots"] = read_fleet(options, trips.axes, clock, trips.notes)
-        keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
-        keywords["open"] = False
     metric = "great_circle" if is_in_degrees else "plane"
     instance = Instance.from_trips(
         metric=metric if network is None else network,
@@ -77,17 +79,19 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
     )
 
 
-def _read_rows(source: Source, options: ReadOptions, network: RoadNetwork | None) -> _Trips:
+def _read_rows(
+    source: Source, options: ReadOptions, network: RoadNetwork | None, wants_load: bool
+) -> _Trips:
     wishes = trip_columns.parse_wishes(options.columns)
     is_header = partial(trip_columns.is_header, wishes=wishes)
     is_data = partial(trip_columns.is_data, wishes=wishes, network=network)
     wants_time = options.max_wait is not None
-    wants_load = options.capacity is not None or has_capacities(options)
     with open_table(source, is_header, is_data) as table:
         axes, column_of = trip_columns.find_roles(
             table, wishes, network is not None, wants_time, wants_load
         )
         table.load(column_of.values())
+        columns.refuse_totals(table, column_of[f"pickup_{axes[0]}"], column_of.get("id"))
         is_in_minutes = places.is_in_degrees(axes) if network is None else units.in_minutes(network)
         trips = _Trips(table.label, axes, times.Clock(is_in_minutes))
         if network is not None and axes == NODE:
@@ -95,6 +99,7 @@ def _read_rows(source: Source, options: ReadOptions, network: RoadNetwork | None
         else:
             _add_points(trips, table, column_of)
         _add_ids(trips, table, column_of)
+        has_date = "date" in column_of or "date" in wishes
         _add_windows(trips, table, column_of, options.max_wait)
         if "load" in column_of:
             _add_loads(trips, table, column_of["load"])
@@ -102,11 +107,9 @@ def _read_rows(source: Source, options: ReadOptions, network: RoadNetwork | None
             note = "A vehicle carries one job at a time, whatever its load (set --capacity)."
             trips.notes.append(note)
         trips.notes += columns.account(table, column_of, wishes, "These columns")
-        lacks_date = trips.clock.has_clock_times and trips.clock.zero is None
-        words = trip_columns.rule_words(
-            wants_load and wishes.get("load", "") is not None, lacks_date and "date" not in wishes
-        )
-        columns.warn_of_rules(table, column_of, words)
+        lacks_date = trips.clock.has_clock_times and trips.clock.zero is None and not has_date
+        minds_loads = wants_load and wishes.get("load", "") is not None
+        columns.warn_of_rules(table, column_of, trip_columns.rule_words(minds_loads, lacks_date))
     return trips
 
 
@@ -117,7 +120,9 @@ def _add_nodes(
         column = column_of[f"{end}_node"]
         names = table.texts(column)
         is_unknown = network.find(names) < 0
-        is_missing = is_unknown & table.fetch(table.is_missing(column))
+        is_missing = is_unknown.copy()
+        if is_unknown.any():
+            is_missing &= table.fetch(table.is_missing(column))
         if (is_wrong := is_unknown & ~is_missing).any():
             row = int(is_wrong.argmax())
             remedy = "is no node of the map. Check that the two files belong together"
@@ -143,8 +148,6 @@ def _add_ids(trips: _Trips, table: Table, column_of: dict[str, int]) -> None:
     if "id" not in column_of:
         return
     ids = table.ids(column_of["id"])
-    if not np.any([fault[-1:] for fault in trips.faults.values()]):
-        columns.refuse_totals(table, column_of["id"], ids)
     if len(set(ids.tolist()) - {""}) == count:
         trips.per_job["ids"] = ids
     else:
