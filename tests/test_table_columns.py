@@ -93,6 +93,20 @@ def test_a_fleets_columns_are_accounted_for(write):
         read(trips, fleet=write("x,y,max_weight,max_volume\n0,0,1,2\n", "fleet.csv"))
 
 
+@pytest.mark.parametrize(("load", "capacity"), [("weight", "seats"), ("load_kg", "capacity_lbs")])
+def test_a_capacity_in_another_unit_than_the_load_is_refused(write, load, capacity):
+    with pytest.raises(InputError, match=f"'{capacity}' does not measure.*'{load}'"):
+        read(two_trips(write, load, 3), fleet=write(f"x,y,{capacity}\n0,0,9\n", "fleet.csv"))
+
+
+def test_a_payload_is_no_number_of_jobs(write):
+    with pytest.warns(InputWarning, match="payload_kg"):
+        instance = read(
+            two_trips(write, "id", 1), fleet=write("x,y,payload_kg\n0,0,900\n", "f.csv")
+        )
+    assert instance.fleet.capacity[0] == 1
+
+
 @pytest.mark.parametrize(
     ("cells", "loads"),
     [

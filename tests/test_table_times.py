@@ -10,7 +10,7 @@ import pandas
 import polars
 import pytest
 
-from mfsolver import InputError, InputWarning, read, solve
+from mfsolver import InputError, read, solve
 from tests.conftest import ROOT
 
 PLANE = "pickup_x,pickup_y,dropoff_x,dropoff_y"
@@ -47,10 +47,17 @@ def test_a_time_of_day_is_on_the_day_of_its_row(write):
     assert windows(read(path)) == [(480, 540), (2850, 2895)]
 
 
-def test_a_fleet_may_have_a_date_column(write):
-    fleet = write("x,y,date,shift_start,shift_end\n1,1,2024-05-02,22:00,06:00\n", "fleet.csv")
+@pytest.mark.parametrize(
+    ("names", "cells", "end"),
+    [
+        ("date,shift_start,shift_end", "2024-05-02,22:00,06:00", 3240),
+        ("start_date,start_time,end_date,end_time", "2024-05-02,22:00,2024-05-04,06:00", 4680),
+    ],
+)
+def test_a_fleet_may_have_date_columns(write, names, cells, end):
+    fleet = write(f"x,y,{names}\n1,1,{cells}\n", "fleet.csv")
     shifts = read(table(write, "earliest", "2024-05-01 08:00"), fleet=fleet).fleet
-    assert (shifts.earliest[0], shifts.latest[0]) == (2760, 3240)
+    assert (shifts.earliest[0], shifts.latest[0]) == (2760, end)
 
 
 @pytest.mark.filterwarnings("error")
@@ -59,9 +66,17 @@ def test_one_day_needs_no_date(write):
     assert instance.jobs.earliest[:, 0].tolist() == [480, 540]
 
 
-def test_a_date_of_unknown_meaning_beside_times_of_day_gets_a_warning(write):
-    with pytest.warns(InputWarning, match="order_date"):
-        read(table(write, "order_date,earliest", "2024-05-01,08:00", "2024-05-02,08:00"))
+def test_a_date_of_unknown_meaning_beside_times_of_day_is_refused(write):
+    path = table(write, "order_date,earliest", "2024-05-01,08:00", "2024-05-02,08:00")
+    with pytest.raises(InputError, match=r"'order_date' is ambiguous.*date=5.*date=none"):
+        read(path)
+    assert read(path, columns="date=5").jobs.earliest[:, 0].tolist() == [480, 1920]
+    assert read(path, columns="date=none").jobs.earliest[:, 0].tolist() == [480, 480]
+
+
+def test_a_time_that_is_said_to_be_missing_leaves_the_window_open(write):
+    path = table(write, "earliest,latest", "N/A,08:00", "07:00,-")
+    assert windows(read(path)) == [(-float("inf"), 480), (420, float("inf"))]
 
 
 @pytest.mark.parametrize(

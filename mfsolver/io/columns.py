@@ -34,6 +34,7 @@ AXIS_WORDS = {
 }
 POINT_WORDS = "location|loc|point|position|pos|centroid|coordinates?|coords?|geometry|geom|wkt|gps"
 LOAD_UNITS = "kgs?|lbs?|t|tons?|tonnes?|m3|cbm|l|litres|liters|units"
+IN_MINUTES = "((in)?(min|mins|minutes))?"
 WINDOW_WORDS = "tw|timewindow|window"
 OPENING_WORDS = "start|begin|from|open|opens|early|earliest|min"
 CLOSING_WORDS = "end|to|until|till|close|closes|late|latest|max"
@@ -48,6 +49,11 @@ RULE_WORDS = (
 def squash(name: str) -> str:
     """A column's name without case or word separators."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def snake_case(name: str) -> str:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+    return "_".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
 
 
 def roles_of(ends: Sequence[str], axes: Axes) -> list[str]:
@@ -101,7 +107,7 @@ def warn_of_rules(table: Table, column_of: Mapping[str, int], words: str) -> Non
     if not table.has_header:
         return
     names = [table.names[column] for column in _unused(table, column_of)]
-    rules = [name for name in names if re.search(f"(^|_)({words})($|_)", _snake_case(name))]
+    rules = [name for name in names if re.search(f"(^|_)({words})($|_)", snake_case(name))]
     if rules:
         message = (
             f"{table.label}: these columns look like rules, and the plan will not keep them: "
@@ -128,8 +134,3 @@ def _unused(table: Table, column_of: Mapping[str, int]) -> list[int]:
     while table.has_header and width and not table.names[width - 1]:
         width -= 1  # Separators at the end of the header make no columns.
     return [column for column in range(width) if column not in column_of.values()]
-
-
-def _snake_case(name: str) -> str:
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
-    return "_".join(re.findall(r"[^\W\d_]+", spaced.casefold()))

@@ -1,5 +1,6 @@
 """Reads a fleet table: one row per vehicle, with where it starts and what limits it."""
 
+import re
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -26,6 +27,13 @@ _NUMBERS = {  # The value of an empty cell, and the least value.
 _END_WORDS = {"start": "start|depot|home|origin|base|", "end": "end|destination"}
 _SHIFT = f"shift|work|available|{columns.WINDOW_WORDS}"
 _LOADS = "load|weight|volume|seats|passengers?|pallets"
+_UNITS = {"kg": "kgs?", "lb": "lbs?", "t": "t|tons?|tonnes?", "m3": "m|cbm", "l": "l|lit(re|er)s"}
+_MEASURES = {
+    "people": "seats|passengers?|pax|riders|persons|people|party",
+    "weight": f"weight|payload|{_UNITS['kg']}|{_UNITS['lb']}|{_UNITS['t']}",
+    "volume": f"volume|{_UNITS['m3']}|{_UNITS['l']}",
+    "pallets": "pallets",
+}
 _SPELLINGS = {
     **{
         f"{end}_{axis}": [f"({ends})({words})"]
@@ -41,18 +49,19 @@ _SPELLINGS = {
     ],
     "max_jobs": ["max(imum)?(jobs|trips|orders|rides|shipments)"],
     "max_distance": ["max(imum)?(route)?(distance|dist)"],
-    "max_duration": ["max(imum)?(route|shift)?duration"],
+    "max_duration": [f"max(imum)?(route|shift)?duration{columns.IN_MINUTES}"],
     "fixed_cost": ["fixedcosts"],
     "distance_cost": ["costperdistance|unitdistancecost"],
     "shift_start": [f"({_SHIFT})({columns.OPENING_WORDS})(time)?|earliest(start)?|starttime"],
     "shift_end": [f"({_SHIFT})({columns.CLOSING_WORDS})(time)?|latest(end)?|endtime"],
-    "date": ["(shift|start|service|work)?date", "(shift|service|work)?(day|weekday)"],
+    "date": ["(shift|start|shiftstart|service|work)?date", "(shift|service|work)?(day|weekday)"],
+    "end_date": ["shiftenddate"],
 }
 # These names say nothing of how the place is given: it is a node on a map, and otherwise a point.
 _BARE = {"start": "start|depot|home", "end": "end"}
 _RULE_WORDS = (
-    f"{columns.RULE_WORDS}|{_LOADS}|speed|costs?|range|lunch|shift|hours|available|availability|"
-    "^start$|^end(_date)?$"
+    f"{columns.RULE_WORDS}|{_LOADS}|payload|speed|costs?|range|lunch|shift|hours|available|availability|"
+    "^start$|^end$"
 )
 
 
@@ -66,10 +75,20 @@ def open_fleet(options: ReadOptions) -> AbstractContextManager[Table | None]:
 
 
 def read_fleet(
-    table: Table, options: ReadOptions, trip_axes: Axes, clock: times.Clock, notes: list[str]
+    table: Table,
+    options: ReadOptions,
+    trip_axes: Axes,
+    load_name: str | None,
+    clock: times.Clock,
+    notes: list[str],
 ) -> tuple[Fleet, Points | list[str]]:
-    """The fleet, and the depots that it refers to. Empty cells take the options' values."""
+    """The fleet, and the depots that it refers to. Empty cells take the options' values.
+
+    ``trip_axes`` and ``load_name`` are how the trips give their places, and their loads' column.
+    """
     axes, column_of = _find_roles(table, trip_axes, options.roads is not None)
+    if "capacity" in column_of and not _suits_loads(table, column_of["capacity"], load_name):
+        del column_of["capacity"]
     table.load(column_of.values())
     columns.refuse_totals(table, column_of[f"start_{axes[0]}"], column_of.get("id"))
     starts, ends = (_places(table, column_of, end, axes, notes) for end in ("start", "end"))
@@ -136,9 +155,29 @@ def _find_roles(table: Table, trip_axes: Axes, has_roads: bool) -> tuple[Axes, d
     found["id"] = found["id"][:1]  # Any of them names the vehicles as well as another.
     return axes, {
         role: columns.only(table, role, found[role], f"Give only one of them the name {role}.")
-        for role in (*wanted, "id", *_NUMBERS, "shift_start", "shift_end", "date")
+        for role in (*wanted, "id", *_NUMBERS, "shift_start", "shift_end", "date", "end_date")
         if found[role]
     }
+
+
+def _suits_loads(table: Table, column: int, load_name: str | None) -> bool:
+    """Whether a capacity's name lets it limit the loads. Without loads, it must count jobs."""
+    name = columns.snake_case(table.names[column])
+    if load_name is None:
+        return _first_match(_MEASURES, name) in (None, "people")
+    for kinds in (_MEASURES, _UNITS):
+        stated = {_first_match(kinds, one) for one in (name, columns.snake_case(load_name))}
+        if len(stated - {None}) > 1:
+            raise InputError(
+                f"{table.label}: the column {table.title(column)} does not measure what the trips' "
+                f"{load_name!r} does. Give both in one unit, and name this one capacity."
+            )
+    return True
+
+
+def _first_match(kinds: dict[str, str], name: str) -> str | None:
+    matches = (kind for kind, words in kinds.items() if re.search(f"(^|_)({words})($|_)", name))
+    return next(matches, None)
 
 
 def _places(
@@ -181,12 +220,19 @@ def _limit(table: Table, column_of: dict[str, int], name: str, options: ReadOpti
 def _shifts(
     table: Table, column_of: dict[str, int], count: int, clock: times.Clock, notes: list[str]
 ) -> tuple[Floats, Floats]:
-    """Their starts and ends. Takes ``date`` out of ``column_of`` if they have no need of it."""
+    """Their starts and ends. Takes the dates that they have no need of out of ``column_of``."""
     roles = ("shift_start", "shift_end")
     present = {role: column_of[role] for role in roles if role in column_of}
-    minutes, uses_date = clock.read(table, present, column_of.get("date"))
-    if not uses_date:
-        column_of.pop("date", None)
+    roles_by_date: dict[str, tuple[str, ...]] = {"date": roles}
+    if "end_date" in column_of:
+        roles_by_date = {"date": ("shift_start",), "end_date": ("shift_end",)}
+    minutes: dict[str, Floats] = {}
+    for date, its_roles in roles_by_date.items():
+        its_columns = {role: present[role] for role in its_roles if role in present}
+        found, uses_date = clock.read(table, its_columns, column_of.get(date))
+        minutes |= found
+        if not uses_date:
+            column_of.pop(date, None)
     starts, ends = (minutes.get(role, np.full(count, np.nan)) for role in roles)
     if "shift_end" in present:
         ends = times.overnight(table, present["shift_end"], starts, ends, "shift", notes)

@@ -32,6 +32,7 @@ _TAIL_BYTES = 2**16  # Enough for the last row, and the empty ones below it.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "<na>", "\\n", "-", "--", "?")
 _BLANKS = literal(" \t\u00a0\u200b\ufeff")
 _DIALECT = "header = false, quote = '\"', escape = '\"', comment = ''"
+_LONGEST_MISSING = max(map(len, MISSING))
 _IS_MISSING = f"IN ({', '.join(map(literal, MISSING))})"
 _LEADING_GROUP = r"[+-]?[1-9]\d{0,2}"
 _GROUP_SPACE = "[ '\u2019\u00a0\u202f]"
@@ -89,6 +90,12 @@ class Table:
     def is_missing(self, column: int) -> str:
         """SQL for whether a cell is empty, or says so."""
         return f"lower(coalesce({self.trimmed(column)}, '')) {_IS_MISSING}"
+
+    def clear_missing(self, column: int) -> None:
+        """Makes NULL of the cells that are empty, or say so."""
+        is_short = f"{_is_text(column)} AND strlen(trim(c{column}::VARCHAR)) <= {_LONGEST_MISSING}"
+        is_missing = f"CASE WHEN {is_short} THEN {self.is_missing(column)} END"
+        self._database.execute(f"UPDATE loaded SET c{column} = NULL WHERE {is_missing}")
 
     def texts(self, column: int, trim: bool = True) -> np.ndarray:
         """The column as strings, empty where a value is missing."""

@@ -75,7 +75,7 @@ class Clock:
         if date is not None and of_day:
             is_needed = ~np.isnan(np.fmin.reduce([times[role] for role in of_day]))
             days = self._days(table, date, is_needed)
-        elif date is not None and given and not dated and _varies(table, date):
+        elif date is not None and given and not dated and varies(table, date):
             remedy = (
                 f"is ambiguous: the times are numbers, which may or may not hold it. {_NO_DATE}"
             )
@@ -96,6 +96,7 @@ class Clock:
         return notes
 
     def _column(self, table: Table, column: int) -> tuple[_Kind, Floats]:
+        table.clear_missing(column)
         text = _text(column)
         if not table.has(f"regexp_matches({text}, '{_NO_NUMBER}')"):
             return self._from_numbers(table, column)
@@ -142,7 +143,7 @@ class Clock:
         try:
             seconds = _seconds(table, column, f"({day} || ' 00:00:00')", f"is no date. {_NO_DATE}")
         except InputError:
-            if _varies(table, column):
+            if varies(table, column):
                 raise
             return None  # All rows are on one day, whichever that is.
         if np.isnan(seconds).all():
@@ -194,12 +195,12 @@ def require_order(table: Table, column: int, starts: Floats, ends: Floats, noun:
         raise table.fault(row, column, table.texts(column)[row], remedy)
 
 
+def varies(table: Table, column: int) -> bool:
+    return table.value(f"count(DISTINCT {_text(column)})") > 1
+
+
 def _text(column: int) -> str:
     return f"nullif(trim(c{column}::VARCHAR), '')"
-
-
-def _varies(table: Table, column: int) -> bool:
-    return table.value(f"count(DISTINCT {_text(column)})") > 1
 
 
 def _midnight(seconds: Floats, zone: datetime.tzinfo | None) -> datetime.datetime:

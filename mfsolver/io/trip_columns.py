@@ -15,6 +15,7 @@ Wishes: TypeAlias = Mapping[str, str | int | None]
 """The user's column for some roles, by name or by position from 1. ``None`` is no column."""
 
 ENDS = ("pickup", "dropoff")
+TIMES = ("pickup_time", "earliest", "latest")
 
 _END_WORDS = {
     "pickup": "pickup|pick|pu|start|starting|begin|origin|orig|org|from|source|src|departure",
@@ -40,12 +41,13 @@ def _place_spellings() -> dict[str, list[str]]:
 
 
 def _window_spellings(plain: str, edges: str, after_pickup: str) -> list[str]:
-    return [
+    names = (
         f"(pickup)?({plain})(pickup|departure|start)?(time|datetime|at)?"
         f"|(pickup)?({columns.WINDOW_WORDS})({edges})(time)?"
         f"|({edges})({columns.WINDOW_WORDS})"
         f"|pickup(time({edges})|({after_pickup})(time)?)"
-    ]
+    )
+    return [names, f"({names}){columns.IN_MINUTES}"]
 
 
 _PLACES = _place_spellings()
@@ -140,23 +142,35 @@ def find_roles(
         found["load"] = []
     found["id"] = found["id"][:1]  # Any of them names the jobs as well as another.
     found["date"] = [column for column in found["date"] if column not in found["pickup_time"]]
-    if not (found["pickup_time"] or found["earliest"] or found["latest"]):
+    if not any(found[role] for role in TIMES):
         found["date"] = []
     column_of = {}
-    for role in (*roles_of(ENDS, axes), "id", "load", "pickup_time", "earliest", "latest", "date"):
+    for role in (*roles_of(ENDS, axes), "id", "load", *TIMES, "date"):
         if found[role]:
             remedy = f"Choose one with --columns {role}={found[role][0] + 1}."
             column_of[role] = columns.only(table, role, found[role], remedy)
     return axes, column_of
 
 
-def rule_words(minds_loads: bool, lacks_date: bool) -> str:
+def other_dates(table: Table, column_of: dict[str, int], wishes: Wishes) -> list[int]:
+    """Columns like ``order_date``, which may or may not be the day of the times in use."""
+    has_times = any(role in column_of for role in TIMES)
+    if not (table.has_header and has_times) or "date" in column_of or "date" in wishes:
+        return []
+    return [
+        column
+        for column, name in enumerate(map(columns.snake_case, table.names))
+        if column not in column_of.values() and re.search("(^|_)(date|day)$|^date_", name)
+    ]
+
+
+def rule_words(minds_loads: bool, minds_zones: bool) -> str:
     """The words that make an unused column look like a rule of this problem."""
     words = _RULE_WORDS
     if minds_loads:
-        words += f"|({_LOADS})(?!_id)"
-    if lacks_date:
-        words += "|date|day"
+        words += f"|size|({_LOADS})(?!_id)"
+    if minds_zones:
+        words += "|time_?zone|tz|utc_offset"
     return words
 
 

@@ -15,12 +15,10 @@ from mfsolver.io.fleets import has_capacities, open_fleet, read_fleet
 from mfsolver.io.options import ReadOptions, Source, is_path
 from mfsolver.io.roads import read_roads
 from mfsolver.io.table import Table, open_table
-from mfsolver.io.trip_columns import ENDS
+from mfsolver.io.trip_columns import ENDS, TIMES
 from mfsolver.model import Instance, RoadNetwork, Unserved, arrays, units
 from mfsolver.model.arrays import Bools, Floats
 from mfsolver.model.snapping import Points
-
-_TIMES = ("pickup_time", "earliest", "latest")
 
 
 @dataclasses.dataclass
@@ -33,6 +31,7 @@ class _Trips:
     label: str
     axes: Axes
     clock: times.Clock
+    load_name: str | None = None
     per_job: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
     faults: dict[str, Bools] = dataclasses.field(default_factory=dict)
     notes: list[str] = dataclasses.field(default_factory=list)
@@ -51,8 +50,9 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
         trips = _read_rows(source, options, network, wants_load)
         usable, unserved = _sift(trips, options.strict)
         if fleet is not None:
-            vehicles = read_fleet(fleet, options, trips.axes, trips.clock, trips.notes)
-            keywords["fleet"], keywords["depots"] = vehicles
+            keywords["fleet"], keywords["depots"] = read_fleet(
+                fleet, options, trips.axes, trips.load_name, trips.clock, trips.notes
+            )
             keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
             keywords["open"] = False
     is_in_degrees, clock = places.is_in_degrees(trips.axes), trips.clock
@@ -90,7 +90,8 @@ def _read_rows(
         axes, column_of = trip_columns.find_roles(
             table, wishes, network is not None, wants_time, wants_load
         )
-        table.load(column_of.values())
+        other_dates = trip_columns.other_dates(table, column_of, wishes)
+        table.load([*column_of.values(), *other_dates])
         columns.refuse_totals(table, column_of[f"pickup_{axes[0]}"], column_of.get("id"))
         is_in_minutes = places.is_in_degrees(axes) if network is None else units.in_minutes(network)
         trips = _Trips(table.label, axes, times.Clock(is_in_minutes))
@@ -99,17 +100,18 @@ def _read_rows(
         else:
             _add_points(trips, table, column_of)
         _add_ids(trips, table, column_of)
-        has_date = "date" in column_of or "date" in wishes
         _add_windows(trips, table, column_of, options.max_wait)
+        if trips.clock.has_clock_times and trips.clock.zero is None:
+            _require_one_day(table, other_dates)
         if "load" in column_of:
             _add_loads(trips, table, column_of["load"])
         elif not wants_load and (wishes.get("load") or "load" in map(columns.squash, table.names)):
             note = "A vehicle carries one job at a time, whatever its load (set --capacity)."
             trips.notes.append(note)
         trips.notes += columns.account(table, column_of, wishes, "These columns")
-        lacks_date = trips.clock.has_clock_times and trips.clock.zero is None and not has_date
         minds_loads = wants_load and wishes.get("load", "") is not None
-        columns.warn_of_rules(table, column_of, trip_columns.rule_words(minds_loads, lacks_date))
+        words = trip_columns.rule_words(minds_loads, trips.clock.has_clock_times)
+        columns.warn_of_rules(table, column_of, words)
     return trips
 
 
@@ -159,14 +161,14 @@ def _add_windows(
     trips: _Trips, table: Table, column_of: dict[str, int], max_wait: float | None
 ) -> None:
     """Takes ``date`` out of ``column_of`` if the times have no need of it."""
-    present = {role: column_of[role] for role in _TIMES if role in column_of}
+    present = {role: column_of[role] for role in TIMES if role in column_of}
     if not present:
         return
     minutes, uses_date = trips.clock.read(table, present, column_of.get("date"))
     if not uses_date:
         column_of.pop("date", None)
     unknown = np.full(len(trips.per_job["pickups"]), np.nan)
-    asked, opens, latest = (minutes.get(role, unknown) for role in _TIMES)
+    asked, opens, latest = (minutes.get(role, unknown) for role in TIMES)
     earliest = np.fmax(opens, asked)
     if "latest" in present:
         starts = np.where(np.isnan(opens), asked, opens)
@@ -181,12 +183,22 @@ def _add_windows(
     trips.per_job["latest"] = np.where(np.isnan(latest), np.inf, latest)
 
 
+def _require_one_day(table: Table, dates: list[int]) -> None:
+    for column in dates:
+        if times.varies(table, column):
+            raise InputError(
+                f"{table.label}: the times have no date, and the column {table.title(column)} is "
+                f"ambiguous. If it holds their days, give --columns date={column + 1}. If all "
+                "trips are on one day, give --columns date=none."
+            )
+
+
 def _add_loads(trips: _Trips, table: Table, column: int) -> None:
     loads = table.numbers(column)
     if (is_negative := loads < 0).any():
         row = int(is_negative.argmax())
         raise table.fault(row, column, float(loads[row]), "is negative. Give a load of 0 or more")
-    trips.per_job["loads"] = loads
+    trips.per_job["loads"], trips.load_name = loads, table.names[column]
     trips.faults["load is missing"] = np.isnan(loads)
 
 
