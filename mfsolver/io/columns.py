@@ -125,7 +125,8 @@ def refuse_totals(table: Table, place: int, ids: int | None) -> None:
     for label in labels:
         if re.fullmatch("(grand)?(totals?|sum)", squash(label)) and table.cell(last, place):
             raise InputError(
-                f"{table.label}, row {last + 1}: {label!r} is a row of totals. Delete it."
+                f"{table.label}, row {last + 1}: {label!r} is a row of totals. Delete it, "
+                "or rename it if it is not."
             )
 
 
