@@ -203,6 +203,9 @@ class IntegerModel:
 
     def _costs(self, scale: float) -> dict[str, Ints]:
         fleet = self.instance.fleet
+        if self.instance.objective is Objective.MAKESPAN:  # Distance only breaks ties.
+            ones = np.ones(fleet.num_types, np.int64)
+            return {"fixed_cost": 0 * ones, "distance_cost": ones}
         unit = (fleet.distance_cost.max() or 1) / (1000 if np.ptp(fleet.distance_cost) else 1)
         per_distance = np.rint(fleet.distance_cost / unit).astype(np.int64)
         fixed = np.minimum(fleet.fixed_cost * scale / unit, self.ceiling / self.size)

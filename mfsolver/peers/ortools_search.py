@@ -1,7 +1,7 @@
 """OR-Tools' guided local search.
 
 It swallows whatever a callback raises, and calls the result optimal. So costs are given as
-matrices, and the callbacks that watch the search keep their errors for afterwards.
+matrices, the one for times cannot fail, and those that watch the search keep their errors.
 """
 
 import math
@@ -73,8 +73,14 @@ class _Model:
         self._report, self._is_watched = report, is_watched
         self._error: BaseException | None = None
         self._least_cost, self._idle_steps = math.inf, 0
-        self.types = np.repeat(np.arange(nodes.instance.fleet.num_types), self._counts())
-        fleet = nodes.vehicles
+        fleet, counts, self._anchor = nodes.vehicles, self._counts(), None
+        if {Feature.MAKESPAN, Feature.TIME_WINDOWS} <= features(nodes.instance):
+            # OR-Tools measures from the first departure. An idle vehicle, the anchor, holds that
+            # still. Otherwise late shifts look free, and its propagation may never end.
+            first = np.where(counts > 0, fleet.earliest, ENDLESS).argmin()
+            counts[first] += 1
+            self._anchor = int(counts[: first + 1].sum()) - 1
+        self.types = np.repeat(np.arange(len(counts)), counts)
         self.manager = pywrapcp.RoutingIndexManager(
             nodes.size, len(self.types), self._each(fleet.start), self._each(fleet.end)
         )
@@ -228,48 +234,37 @@ class _Model:
     def _add_clock(self, durations: np.ndarray) -> None:
         nodes, fleet, routing = self.nodes, self.nodes.vehicles, self.routing
         service = np.append(np.zeros(nodes.num_depots, np.int64), nodes.service)
-        transit = self._register_times(durations + service[:, None])
-        has_limit = bool((fleet.max_duration < ENDLESS).any())
-        is_makespan = nodes.instance.objective is Objective.MAKESPAN
-        if Feature.TIME_WINDOWS not in features(nodes.instance):
-            limits = self._each(fleet.max_duration)
-            routing.AddDimensionWithVehicleCapacity(transit, 0, limits, True, "finish")
+        table = durations + service[:, None]
+        if Feature.TIME_WINDOWS in features(nodes.instance):
+            self._add_windows(table)
         else:
-            # The makespan needs a clock on which routes start early, and a limit on duration one
-            # on which they may start late. On one clock for both, the search never ends.
-            if is_makespan:
-                finish = self._add_windows("finish", transit)
-                for vehicle, start in enumerate(self._each(fleet.earliest)):
-                    finish.CumulVar(routing.Start(vehicle)).SetValue(start)
-            if has_limit or not is_makespan:
-                time = self._add_windows("time", transit)
-                for vehicle, limit in enumerate(self._each(fleet.max_duration)):
-                    if limit < ENDLESS:
-                        time.SetSpanUpperBoundForVehicle(limit, vehicle)
-        if is_makespan:
+            transit, limits = routing.RegisterTransitMatrix(table.tolist()), fleet.max_duration
+            routing.AddDimensionWithVehicleCapacity(transit, 0, self._each(limits), True, "time")
+        if nodes.instance.objective is Objective.MAKESPAN:
             longest = durations.max(where=nodes.distances <= nodes.longest, initial=1)
-            ratio = nodes.longest * fleet.distance_cost.max() / longest
-            weight = math.ceil(_MAKESPAN_WEIGHT * min(ratio, 100)) or 1
-            routing.GetDimensionOrDie("finish").SetGlobalSpanCostCoefficient(weight)
+            weight = math.ceil(_MAKESPAN_WEIGHT * min(nodes.longest / longest, 100)) or 1
+            routing.GetDimensionOrDie("time").SetGlobalSpanCostCoefficient(weight)
 
-    def _register_times(self, table: np.ndarray) -> int:
-        """As a callback: a dimension with slack would copy a matrix each time that it is asked."""
-        if Feature.TIME_WINDOWS not in features(self.nodes.instance):
-            return self.routing.RegisterTransitMatrix(table.tolist())
+    def _add_windows(self, table: np.ndarray) -> None:
+        nodes, fleet, routing = self.nodes, self.nodes.vehicles, self.routing
+        # A dimension with slack would copy a whole matrix each time that it checks a route.
         node = list(map(self.manager.IndexToNode, range(self.manager.GetNumberOfIndices())))
         item = table.item
-        return self.routing.RegisterTransitCallback(lambda tail, head: item(node[tail], node[head]))
-
-    def _add_windows(self, name: str, transit: int) -> Any:
-        nodes, fleet, routing = self.nodes, self.nodes.vehicles, self.routing
+        transit = routing.RegisterTransitCallback(lambda tail, head: item(node[tail], node[head]))
         limits = self._each(fleet.latest)
-        routing.AddDimensionWithVehicleCapacity(transit, ENDLESS, limits, False, name)
-        clock = routing.GetDimensionOrDie(name)
+        routing.AddDimensionWithVehicleCapacity(transit, ENDLESS, limits, False, "time")
+        time = routing.GetDimensionOrDie("time")
         for index, *window in zip(self.indices, nodes.earliest, nodes.latest, strict=True):
-            clock.CumulVar(index).SetRange(*map(int, window))
-        for vehicle, start in enumerate(self._each(fleet.earliest)):
-            clock.CumulVar(routing.Start(vehicle)).SetMin(start)
-        return clock
+            time.CumulVar(index).SetRange(*map(int, window))
+        for vehicle, kind in enumerate(self.types):
+            time.CumulVar(routing.Start(vehicle)).SetMin(int(fleet.earliest[kind]))
+            if fleet.max_duration[kind] < ENDLESS:
+                time.SetSpanUpperBoundForVehicle(int(fleet.max_duration[kind]), vehicle)
+        if self._anchor is not None:
+            start, kind = routing.Start(self._anchor), self.types[self._anchor]
+            time.CumulVar(start).SetValue(int(fleet.earliest[kind]))
+            routing.NextVar(start).SetValue(routing.End(self._anchor))
+            routing.SetVehicleUsedWhenEmpty(True, self._anchor)
 
     def _add_pairs(self) -> None:
         routing, solver = self.routing, self.routing.solver()
