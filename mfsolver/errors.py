@@ -1,7 +1,11 @@
 """The errors and warnings that mfsolver raises on purpose."""
 
 import difflib
+import inspect
+import itertools
+import threading
 import traceback
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,6 +47,30 @@ class InputWarning(UserWarning):
 
 class PluginWarning(UserWarning):
     """An installed plugin could not be loaded. Everything else still works."""
+
+
+_collected = threading.local()
+
+
+def alert(message: str, category: type[Warning] = InputWarning) -> None:
+    """Warns at the user's own line, unless this thread is :func:`collecting_alerts`."""
+    if (messages := getattr(_collected, "messages", None)) is not None:
+        messages.append(message)
+        return
+    frames = traceback.walk_stack(inspect.currentframe())
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    ours = itertools.takewhile(lambda module: module.startswith("mfsolver."), callers)
+    warnings.warn(message, category, stacklevel=len(list(ours)) + 1)
+
+
+@contextmanager
+def collecting_alerts(messages: list[str]) -> Iterator[None]:
+    """Python's warning filters cannot do this: all threads share them, and pandas swaps them."""
+    _collected.messages = messages
+    try:
+        yield
+    finally:
+        _collected.messages = None
 
 
 def name_of(thing: object) -> str:

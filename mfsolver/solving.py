@@ -2,14 +2,13 @@
 
 import numbers
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from mfsolver import clock, selection
 from mfsolver.backends import Backend, Search
 from mfsolver.backends.construction import construct
-from mfsolver.errors import Author, InputError, InputWarning, blame, unknown_name
+from mfsolver.errors import Author, InputError, alert, blame, unknown_name
 from mfsolver.evaluation import Evaluation, evaluate, why_infeasible
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
@@ -158,7 +157,7 @@ def _search(run: Run, steps: list[Backend]) -> None:
         if index and (run.best is not None or run.stopped) and run.should_stop():
             if not (run.stopped or run.is_optimal or run.has_initial):
                 message = f"The time limit ran out before {step.name} could improve the plan."
-                warnings.warn(message, InputWarning, stacklevel=3)
+                alert(message)
             break
         if index and not (run.best or run.draft) and selection.why_not(step, run.instance):
             continue  # It could only have refined a plan.

@@ -18,6 +18,7 @@ import pytest
 
 import mfsolver
 from mfsolver import InputWarning, Registry, hookimpl, solve_many
+from mfsolver.errors import alert
 from tests.test_formats import SOLOMON, VRP
 
 TRIPS = "pickup_x,pickup_y,dropoff_x,dropoff_y\n3,4,6,8\n"
@@ -277,7 +278,7 @@ def test_threads_get_their_own_warnings_and_the_caller_gets_all(tmp_path, thread
         if together.wait(timeout=60) == 0:
             warnings.simplefilter("ignore")  # As a library may, for all threads.
         together.wait(timeout=60)
-        warnings.warn(f"Solved {instance.name}.", InputWarning, stacklevel=1)
+        alert(f"Solved {instance.name}.")  # As mfsolver warns, and below as a plugin does.
         if together.wait(timeout=60) == 0:
             warnings.simplefilter("always")
         together.wait(timeout=60)

@@ -105,5 +105,19 @@ def test_finite_and_cities_have_their_clusters():
 
 def test_importing_the_package_loads_nothing_heavy():
     heavy = "{'jax', 'numba', 'ortools', 'pyvrp', 'sklearn', 'dask', 'pandas', 'duckdb', 'scipy'}"
-    code = f"import sys, mfsolver.cli; print({heavy} & set(sys.modules))"
+    code = f"import sys, mfsolver.api, mfsolver.cli.commands; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_quiet_runs_and_notebooks_still_show_the_assumptions(cli):
+    run = cli("solve", *SMALL, "--backend", "greedy", "--quiet")
+    assert (run.out, "assumed: A route has at most 15 jobs" in run.err) == ("", True)
+    result = mfsolver.solve(mfsolver.read(SMALL[0]), "greedy")
+    assert "A route has at most 15 jobs" in result._repr_html_()
+
+
+@pytest.mark.parametrize(("name", "start"), [("plan.png", b"\x89PNG"), ("plan.html", b"<!DOC")])
+def test_solve_draws_the_plan(cli, tmp_path, name, start):
+    assert cli("solve", *SMALL, "--backend", "greedy", "--plot", tmp_path / name).status == 0
+    assert (tmp_path / name).read_bytes().startswith(start)
+    assert cli("solve", *SMALL, "--plot", tmp_path / "plan.bmp").status == 2

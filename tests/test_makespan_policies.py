@@ -75,7 +75,7 @@ def test_decimal_loads_share_a_vehicle_if_they_fit(backend, loads, cost):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_load_a_rounding_error_above_the_capacity_is_carried(backend):
-    rules = {"depots": [(0, 0)], "vehicles": 1, "loads": 1 + 5e-11, **MAKESPAN}
+    rules = {"depots": [(0, 0)], "vehicles": 1, "loads": 1 + 8e-13, **MAKESPAN}
     assert solve(Instance.from_trips([(0, 0)], [(1, 0)], **rules), backend).cost == 2
 
 

@@ -69,7 +69,9 @@ def test_each_clusterer_finds_the_cities(clusterer):
     instance = generate("cities", 600, seed=2)
     result = solve(instance, "mfvrp", clusterer=clusterer, clusters=12, refine="none")
     assert f"cluster:{clusterer}" in [stage.name for stage in result.stages]
-    assert result.gap < 0.1
+    # Loaded legs would hide the difference, and so would one cell for all of the cities.
+    blind = solve(instance, "mfvrp", clusters=1, refine="none")
+    assert result.empty_gap < 0.35 < blind.empty_gap / 2
 
 
 def test_a_controller_can_be_replaced():

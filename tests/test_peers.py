@@ -57,10 +57,16 @@ def test_a_construction_that_overruns_the_fleet_is_mended():
 
 @pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
 def test_progress_sees_the_cost_and_can_stop_the_run(backend):
-    result = solve(
-        deliveries(40, capacity=30), backend, time_limit=60, progress=lambda now: now.cost
-    )
-    assert result.feasible
+    seen = []
+
+    def watch(progress):
+        if progress.cost is not None:
+            seen.append(progress.cost)
+        assert len(seen) < 10, "The run went on."
+        return bool(seen)
+
+    result = solve(deliveries(40, capacity=30), backend, time_limit=600, progress=watch)
+    assert result.cost <= seen[0]
 
 
 def test_hybrid_never_loses_what_the_mean_field_found():

@@ -4,7 +4,16 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from mfsolver import Feature, PluginError, Registry, Solution, UnsupportedError, hookimpl, solve
+from mfsolver import (
+    Feature,
+    PluginError,
+    PluginWarning,
+    Registry,
+    Solution,
+    UnsupportedError,
+    hookimpl,
+    solve,
+)
 from tests.helpers import uniform
 
 
@@ -57,3 +66,16 @@ def test_a_false_bound_or_an_exit_is_blamed_on_its_plugin(misdeed, message):
 
     with pytest.raises(PluginError, match=f"'mine'.*{message}"):
         solve(uniform(5), postprocess=mine)
+
+
+def test_a_plugin_that_fails_to_import_is_named_and_the_others_work(tmp_path, monkeypatch):
+    (tmp_path / "broken_plugin.py").write_text("import no_such_library")
+    (tmp_path / "sound_plugin.py").write_text(
+        "import mfsolver\n@mfsolver.hookimpl\ndef mfsolver_clusterers(): return {'mine': print}"
+    )
+    (info := tmp_path / "two_plugins-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: two-plugins\nVersion: 1.0")
+    (info / "entry_points.txt").write_text("[mfsolver]\nbad = broken_plugin\nok = sound_plugin")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.warns(PluginWarning, match="'bad' failed to import.*no_such_library"):
+        assert Registry().get("clusterer", "mine") is print

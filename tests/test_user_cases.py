@@ -126,11 +126,13 @@ def test_a_progress_callback_sees_the_cost_and_stops_the_run():
     seen = []
 
     def watch(progress):
-        seen.append(progress.cost)
-        return progress.cost is not None
+        if progress.stage == "anneal":
+            seen.append(progress.cost)
+        assert len(seen) < 10, "The run went on."
+        return bool(seen)
 
-    result = solve(uniform(2000), time_limit=60, progress=watch)
-    assert result.cost <= max(filter(None, seen))
+    result = solve(uniform(2000), time_limit=600, progress=watch)
+    assert result.cost <= seen[0]
 
 
 def test_an_error_in_the_callback_is_the_callers_own():
@@ -144,8 +146,11 @@ def test_ctrl_c_in_any_stage_returns_a_plan(stage):
 
     def press(progress):
         if progress.stage == stage and not pressed:
-            pressed.append(signal.raise_signal(signal.SIGINT))
+            signal.raise_signal(signal.SIGINT)
+        if progress.stage == stage or pressed:
+            pressed.append(progress.stage)
+        assert pressed.count("anneal") < 10, "The run went on."
 
-    result = solve(uniform(3000), time_limit=60, progress=press)
+    result = solve(uniform(3000), time_limit=600, progress=press)
     assert result.interrupted
     assert result.num_jobs == 3000

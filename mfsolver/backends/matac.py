@@ -2,11 +2,10 @@
 
 import math
 import os
-import warnings
 from dataclasses import dataclass
 from typing import ClassVar
 
-from mfsolver.errors import InputWarning
+from mfsolver.errors import alert
 from mfsolver.features import Feature
 from mfsolver.learning.checkpoint import load_checkpoint, shipped
 from mfsolver.learning.devices import on_device, wants_gpu
@@ -71,7 +70,7 @@ def _fall_back(kind: str, run: Run) -> None:
     offer_greedy(run, "glf")
     if run.best is not None and not run.stopped:
         message = f"The {kind} policy {cause}, so the rule glf made one."
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
 
 
 class Madqn(Matac):

@@ -4,7 +4,6 @@ import dataclasses
 import os
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -15,7 +14,7 @@ from mfsolver.backends import Backend, Search
 from mfsolver.batch import folders
 from mfsolver.batch import workers as pools
 from mfsolver.batch.tasks import FAILED, PENDING, Attached, Outcome, Task
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
 from mfsolver.io import ReadOptions
@@ -184,7 +183,7 @@ class _Batch:
 
     def _report(self, outcome: Outcome) -> None:
         if outcome.succeeded and outcome.message:
-            warnings.warn(f"{outcome.instance}: {outcome.message}", InputWarning, stacklevel=2)
+            alert(f"{outcome.instance}: {outcome.message}")
         self._done += 1
         if self._progress:
             self._progress(outcome, self._done, len(self._items))

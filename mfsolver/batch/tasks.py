@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import json
 import tempfile
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ import numpy as np
 
 from mfsolver import clock
 from mfsolver.batch.notes import noting_warnings
-from mfsolver.errors import InputWarning, MfsolverError, OutputError, name_of
+from mfsolver.errors import MfsolverError, OutputError, alert, name_of
 from mfsolver.evaluation import evaluate
 from mfsolver.io import ReadOptions, check_output, read_solution
 from mfsolver.io.plans import seconds_to_write
@@ -225,10 +224,10 @@ def _best_known(path: str | None, result: Result) -> float | None:
     try:
         evaluation = evaluate(result.instance, read_solution(path, result.instance))
     except MfsolverError as error:
-        warnings.warn(f"No best-known cost: {error}", InputWarning, stacklevel=1)
+        alert(f"No best-known cost: {error}")
         return None
     for violation in evaluation.violations[:1]:
-        warnings.warn(f"No best-known cost: in {path}, {violation}", InputWarning, stacklevel=1)
+        alert(f"No best-known cost: in {path}, {violation}")
     return evaluation.cost if evaluation.feasible else None
 
 

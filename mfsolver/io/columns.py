@@ -1,11 +1,10 @@
 """What trip and fleet tables share in giving columns their roles, and in saying which they gave."""
 
 import re
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.io.table import Table
 
 Spellings: TypeAlias = Mapping[str, Sequence[str]]
@@ -113,7 +112,7 @@ def warn_of_rules(table: Table, column_of: Mapping[str, int], words: str) -> Non
             f"{table.label}: these columns look like rules, and the plan will not keep them: "
             f"{', '.join(rules)}. Check the plan against them."
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
 
 
 def refuse_totals(table: Table, place: int, ids: int | None) -> None:

@@ -1,13 +1,12 @@
 """Which of an instance's jobs, vehicles and depots a plan means, by their names and places."""
 
 import unicodedata
-import warnings
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.model import Instance, Shipments
 from mfsolver.model.arrays import Bools, Ints
 
@@ -109,7 +108,7 @@ def warn_of_moved_depot(instance: Instance, starts: Places) -> None:
     if has_assumed_depot(instance) and (moved := differ(starts, today)).any():
         earlier = spell({axis: values[moved] for axis, values in starts.items()})
         message = f"The depot has moved from {earlier} to {spell(today)} (set --depot)."
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
 
 
 def spell(places: Places) -> str:
@@ -177,7 +176,7 @@ def _found_by_place(
             f"The plan's job {unsure[0]} is taken to be gone, but that may be another trip between "
             "the same places. Give the trips an id column."
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
     return found[trip]
 
 

@@ -4,14 +4,13 @@ import itertools
 import json
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.evaluation import Itinerary
 from mfsolver.io import identity
 from mfsolver.io.files import read_text, replacing
@@ -160,7 +159,7 @@ def _of_same_length(
     remedy = "Give the trips an id column, or use a plan that mfsolver has written as .csv."
     if np.isnan(lengths).any():
         message = f"{path} holds no places, so its jobs are taken by row number, unchecked."
-        warnings.warn(f"{message} {remedy}", InputWarning, stacklevel=2)
+        alert(f"{message} {remedy}")
         return types
     sizes = np.diff(offsets)
     itinerary = Itinerary(instance, Solution(stops.clip(0), offsets, types.clip(0)))
@@ -174,7 +173,7 @@ def _of_same_length(
             f"{path} holds no places, and by row number {np.count_nonzero(~is_same):,} of its "
             f"{len(sizes):,} routes are not what they were. Those are planned afresh, not locked."
         )
-        warnings.warn(f"{message} {remedy}", InputWarning, stacklevel=2)
+        alert(f"{message} {remedy}")
     return np.where(is_same, types, -1)
 
 

@@ -3,11 +3,10 @@
 import itertools
 import os
 import re
-import warnings
 
 import numpy as np
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.evaluation import evaluate
 from mfsolver.io.blocks import read_blocks, to_number
 from mfsolver.io.files import read_text, replacing
@@ -75,7 +74,7 @@ def _warn_of_another_cost(path: str | os.PathLike[str], text: str, cost: float) 
             f"{path} states a cost of {stated:.7g}, and its routes now cost {cost:.7g}. It names "
             "stops by position, so if rows have come or gone, re-plan from a .csv or .json."
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
 
 
 def _read_tour(path: str, stop_at: Ints) -> Solution:

@@ -1,14 +1,13 @@
 """Reads a trip table: one row per job, with where it starts and where it ends."""
 
 import dataclasses
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.io import columns, places, times, trip_columns
 from mfsolver.io.columns import LAT_LON, NODE, X_Y, Axes
 from mfsolver.io.fleets import has_capacities, open_fleet, read_fleet
@@ -213,7 +212,7 @@ def _sift(trips: _Trips, strict: bool) -> tuple[Bools, list[Unserved]]:
         if strict:
             raise InputError(f"{trips.label}: {count}; {first}. Mend them, or drop --strict.")
         message = f"{trips.label}: {count} and are listed as unserved. The first is {first}."
-        warnings.warn(message, InputWarning, stacklevel=5)
+        alert(message)
     return ~unusable, list(map(Unserved, ids[rows].tolist(), why))
 
 

@@ -5,13 +5,12 @@ unrounded. So distances are written out in full, and a rule that either would mi
 """
 
 import os
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mfsolver.errors import InputWarning, UnsupportedError
+from mfsolver.errors import UnsupportedError, alert
 from mfsolver.features import TIMED, Feature, features
 from mfsolver.io.fields import NO_LIMIT, VEHICLE_KEYS
 from mfsolver.io.files import replacing
@@ -61,7 +60,7 @@ def write_vrplib(instance: Instance, path: str | os.PathLike[str]) -> None:
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as out:
         out.writelines(f"{line}\n" for line in _lines(head, sections, len(depots)))
     for note in notes:
-        warnings.warn(f"{path}: {note}", InputWarning, stacklevel=3)
+        alert(f"{path}: {note}")
 
 
 def _require_expressible(instance: Instance) -> None:

@@ -1,11 +1,10 @@
 """Turns a clusterer's labels into cells, and the jobs into a model on those cells."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from mfsolver.errors import InputWarning
+from mfsolver.errors import alert
 from mfsolver.kernels.space import Space
 from mfsolver.meanfield.clustering import Clusterer, Sites, checked_labels
 from mfsolver.meanfield.model import CellModel, per_cell
@@ -49,7 +48,7 @@ def cluster(
     visited = np.flatnonzero(weights)
     if num_clusters and num_clusters > len(visited):
         message = f"There are {len(visited)} distinct places, so that many clusters are used."
-        warnings.warn(message, InputWarning, stacklevel=2)
+        alert(message)
     num_clusters = int(num_clusters or default or _affordable_cells(space))
     points, weights = space.chart[visited], weights[visited]
     sites = Sites(points * space.unit, weights, instance.metric, space.in_metric[visited])

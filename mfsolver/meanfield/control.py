@@ -1,12 +1,11 @@
 """Controllers: the methods that plan flows on a cell model."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol
 
 from mfsolver import clock
-from mfsolver.errors import InputWarning
+from mfsolver.errors import alert
 from mfsolver.learning.checkpoint import Checkpoint
 from mfsolver.learning.devices import on_device, training_device, wants_gpu
 from mfsolver.meanfield.model import CellModel, FlowPlan
@@ -123,4 +122,4 @@ def _warn_of_no_tuning(seconds: float) -> None:
         f"Fine-tuning takes {_SECONDS_TO_START_TUNING:g} s or more to start, and its share of the "
         f"time limit leaves {seconds:.1f} s. The policy was used as it is."
     )
-    warnings.warn(message, InputWarning, stacklevel=3)
+    alert(message)

@@ -1,13 +1,12 @@
 """Puts trips and depots on a map, whether they are given as nodes or as points."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.model import arrays, trips, units
 from mfsolver.model.arrays import Bools, Floats, Ints
 from mfsolver.model.metric import GreatCircle, on_globe
@@ -230,7 +229,7 @@ def _snap_report(snapped: _Located) -> str:
     usual, most = snapped.spell(float(np.median(snapped.away))), snapped.spell(snapped.away.max())
     if snapped.is_in_km and (far := np.count_nonzero(snapped.away > _FAR_KM)):
         message = f"{far:,} points lie up to {most} from any node. Does the map cover the trips?"
-        warnings.warn(message, InputWarning, stacklevel=4)
+        alert(message)
     return (
         "Points are snapped to the nearest node that vehicles can reach and leave: "
         f"by {usual} in the median, and {most} at most."

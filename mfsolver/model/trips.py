@@ -1,13 +1,12 @@
 """The defaults and plausibility checks behind :meth:`Instance.from_trips`."""
 
 import math
-import warnings
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, InputWarning, unknown_name
+from mfsolver.errors import InputError, alert, unknown_name
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import OPEN, Fleet
@@ -108,7 +107,7 @@ def without_off_map(jobs: Jobs, reasons: dict[int, str]) -> tuple[Jobs, list[Uns
         f"{len(unserved):,} of {len(jobs):,} jobs are off the map, and are listed as unserved. "
         f"The first is job {unserved[0].job}: {unserved[0].reason}."
     )
-    warnings.warn(message, InputWarning, stacklevel=3)
+    alert(message)
     return jobs.take(np.delete(np.arange(len(jobs)), list(reasons))), unserved
 
 
@@ -142,14 +141,14 @@ def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:
         message = f"The depot {spell(point)} is {away[depot]:,.0f}{unit} from the trips."
         if (not globe or abs(point[1]) <= 90) and reach(point[::-1][None])[0] <= limit:
             message += f" Did you mean {spell(point[::-1])}? The order is {','.join(metric.axes)}."
-        warnings.warn(message, InputWarning, stacklevel=3)
+        alert(message)
     furthest = away[jobs.places].max(axis=1)
     if num_strays := np.count_nonzero(furthest > limit):
         worst = np.argsort(-furthest)[: min(num_strays, 3)]
         named = ", ".join(f"job {jobs.ids[job]} ({furthest[job]:,.0f}{unit})" for job in worst)
         more = f" and {num_strays - len(worst):,} more" if num_strays > len(worst) else ""
         message = f"Far from the other trips: {named}{more}. Check those coordinates."
-        warnings.warn(message, InputWarning, stacklevel=3)
+        alert(message)
 
 
 def _require_pairs(pickups: np.ndarray, dropoffs: np.ndarray) -> None:

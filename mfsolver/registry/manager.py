@@ -2,7 +2,6 @@
 
 import functools
 import threading
-import warnings
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -10,7 +9,7 @@ import pluggy
 
 from mfsolver import hookspecs
 from mfsolver.backends import Backend
-from mfsolver.errors import PluginError, PluginWarning, name_of, unknown_name
+from mfsolver.errors import PluginError, PluginWarning, alert, name_of, unknown_name
 from mfsolver.registry import builtin
 
 Kind: TypeAlias = Literal["backend", "reader", "clusterer", "postprocessor"]
@@ -97,10 +96,10 @@ class Registry:
                 try:
                     self.register(entry.load(), entry.name)
                 except PluginError as error:
-                    warnings.warn(str(error), PluginWarning, stacklevel=2)
+                    alert(str(error), PluginWarning)
                 except (Exception, SystemExit) as error:
                     message = f"The plugin {entry.name!r} failed to import: {error!r}"
-                    warnings.warn(message, PluginWarning, stacklevel=2)
+                    alert(message, PluginWarning)
 
 
 @functools.cache

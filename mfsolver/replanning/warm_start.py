@@ -1,6 +1,5 @@
 """Starts a run from an earlier plan, also after jobs were added or cancelled."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -8,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.evaluation import evaluate, feasible_part
 from mfsolver.features import features
 from mfsolver.model import Instance, Solution, arrays
@@ -36,7 +35,7 @@ def warm_start(run: Run, plan: Solution, lock: Lock) -> None:
         message = (
             f"The initial plan needed mending in {len(violations):,} places. First: {violations[0]}"
         )
-        warnings.warn(message, InputWarning, stacklevel=3)
+        alert(message)
         plan = _inserted(run, plan) if has_links else _with_new_routes(run, plan)
     evaluation = run.offer(plan)
     if run.best is None:

@@ -1,7 +1,6 @@
 """What MATAC and MADQN train on: the paper's game on one map, or the game at stops on any."""
 
 import hashlib
-import warnings
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
-from mfsolver.errors import InputError, InputWarning
+from mfsolver.errors import InputError, alert
 from mfsolver.generators import generate_roadmap
 from mfsolver.io.roads import read_roads
 from mfsolver.learning.arrays import random_weights
@@ -172,7 +171,7 @@ def _first_step_length(network: RoadNetwork, given: float | None) -> float:
     if given:
         raise InputError(f"{fault} Give a longer --step-length, such as {coarse:.3g}.")
     message = f"{fault} A step is {coarse:.6g} long instead of 1 (set --step-length)."
-    warnings.warn(message, InputWarning, stacklevel=2)
+    alert(message)
     return coarse
 
 
