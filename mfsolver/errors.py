@@ -109,7 +109,7 @@ def blame(author: Author) -> Iterator[None]:
 
 def bug_report(message: str, cause: BaseException | None) -> str:
     """``message``, with where to look."""
-    message += " This is a bug in mfsolver, not in your input; please report it"
+    message += " This is a bug in mfsolver; please report it"
     if cause is None or not (frames := traceback.extract_tb(cause.__traceback__)):
         return f"{message}."
     return f"{message} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})."

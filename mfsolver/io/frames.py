@@ -1,17 +1,19 @@
 """Hands typed columns, of frames and Parquet files, to DuckDB with the values of their CSV."""
 
+import base64
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mfsolver.errors import InputError
-from mfsolver.io.arrow_schema import TimeTypes, time_types
 from mfsolver.io.database import literal
 
 if TYPE_CHECKING:
     import duckdb
     import pandas
+
+_TICKS_PER_SECOND = {"SECOND": 1, "MILLI": 10**3, "MICRO": 10**6, "NANO": 10**9}
 
 
 def columns_of(frame: Any) -> list[tuple[str, Any]]:
@@ -58,16 +60,14 @@ def select_parquet(
 ) -> "duckdb.DuckDBPyRelation":
     """As :func:`select`. Parquet holds times in UTC, and their zone only in Arrow's notes."""
     rows = database.read_parquet(str(path))
-    notes = f"SELECT value FROM parquet_kv_metadata({literal(path)}) WHERE key = 'ARROW:schema'"
-    schema = database.sql(notes).fetchall()
-    types = time_types(schema[0][0]) if schema else TimeTypes({}, {})
+    fields = _arrow_fields(database, path)
     picks, zones = [], {}
     for column in wanted:
-        name, value = rows.columns[column], f"#{column + 1}"
-        if name in types.zones:
-            value, zones[column] = f"{value}::TIMESTAMP", types.zones[name]
-        elif name in types.ticks:
-            value = f"to_seconds({value} / {types.ticks[name]})"
+        field, value = fields.get(rows.columns[column]), f"#{column + 1}"
+        if field is not None and field.timezone:
+            value, zones[column] = f"{value}::TIMESTAMP", field.timezone
+        elif field is not None and field.type.name == "DURATION":
+            value = f"to_seconds({value} / {_TICKS_PER_SECOND[field.unit.name]})"
         picks.append(f"{value} AS c{column}")
     rows = rows.select(", ".join(picks))
     if not zones:
@@ -77,6 +77,23 @@ def select_parquet(
     for column, zone in zones.items():
         columns[column] = _in_zone(columns[column], zone)
     return select(database, columns, wanted)
+
+
+def _arrow_fields(database: "duckdb.DuckDBPyConnection", path: Path) -> dict[str, Any]:
+    """The columns' types as pandas or polars noted them, by name. DuckDB does not read those."""
+    import nanoarrow
+
+    query = f"SELECT value FROM parquet_kv_metadata({literal(path)}) WHERE key = 'ARROW:schema'"
+    notes = database.sql(query).fetchall()
+    if not notes:
+        return {}
+    try:
+        with nanoarrow.ArrayStream.from_readable(base64.b64decode(notes[0][0])) as stream:
+            return {field.name: field for field in stream.schema.fields}
+    except (ValueError, RuntimeError) as error:
+        raise InputError(
+            f"The Parquet file's Arrow schema cannot be read ({error}). Save it as CSV."
+        ) from None
 
 
 def _as_series(column: Any) -> "pandas.Series":

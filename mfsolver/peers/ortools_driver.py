@@ -5,6 +5,7 @@ OR-Tools cannot be interrupted while it builds a model or a first plan, but a pr
 
 import math
 import multiprocessing
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -36,23 +37,28 @@ def search(start: Solution | None, run: Run) -> None:
 
 def _search_elsewhere(start: Solution | None, run: Run) -> None:
     # Unlike the standard library's, loky's processes do not run the user's script again.
+    from loky import wrap_non_picklable_objects
     from loky.backend import get_context
 
+    # A metric of the user's own may be defined where the worker cannot import it.
+    instance = wrap_non_picklable_objects(run.instance, keep_wrapper=False)
     context = get_context("loky")
     ours, theirs = context.Pipe()
-    worker = context.Process(target=_work, args=(theirs,), daemon=True)
+    worker = context.Process(target=_work, args=(theirs, os.getpid()), daemon=True)
     with ours:
         with theirs:
             worker.start()
         try:
             deadline = time.monotonic() + run.remaining - _SECONDS_TO_SEND
-            ours.send((run.instance, start, deadline, run.effort, run.allows_unserved))
+            ours.send((instance, start, deadline, run.effort, run.allows_unserved))
             _listen(ours, run)
         except (EOFError, ConnectionError):
             if not run.stopped:  # A signal to the whole group may have ended it first.
                 raise MfsolverError("OR-Tools crashed or was killed, perhaps for memory.") from None
         finally:
-            worker.terminate()
+            # It may have inherited deafness to SIGTERM. Windows has no SIGKILL, and needs none.
+            if worker.is_alive():
+                os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             worker.join()
 
 
@@ -75,7 +81,7 @@ def _listen(pipe: Any, run: Run) -> None:
             run.offer(plan)
 
 
-def _work(pipe: Any) -> None:
+def _work(pipe: Any, parent: int) -> None:
     """Sends each better plan now and then, the best at the end, and then ``None``."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     from mfsolver.peers.ortools_search import best_plan
@@ -83,7 +89,8 @@ def _work(pipe: Any) -> None:
     instance: Instance
     instance, start, deadline, effort, allows_unserved = pipe.recv()
     seconds = deadline - time.monotonic()
-    run = Run(instance, seconds if math.isfinite(seconds) else None, effort)
+    limit = seconds if math.isfinite(seconds) else None
+    run = Run(instance, limit, effort, progress=lambda _: os.getppid() != parent)
     run.allows_unserved, next_report = allows_unserved, 0.0
 
     def report(read: Callable[[], Solution]) -> None:
