@@ -3,6 +3,7 @@
 Each peer gets its best model, with one node for each job. Times are of the whole process.
 """
 
+import csv
 import json
 import subprocess
 import sys
@@ -136,9 +137,8 @@ def overheads(arguments):
         output = SCRATCH / f"batch-{time.time_ns()}"
         options = ("--depot", "0,0", "--threads", 1, "--workers", workers)
         wall = command("batch", folder, "--output", output, *options)[1]
-        return wall, np.genfromtxt(output / "summary.csv", delimiter=",", names=True)[
-            "seconds"
-        ].sum()
+        with (output / "summary.csv").open(newline="") as summary:
+            return wall, sum(float(row["seconds"]) for row in csv.DictReader(summary))
 
     (folder := SCRATCH / "small").mkdir(exist_ok=True)
     for seed in range(200):

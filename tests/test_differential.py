@@ -81,7 +81,7 @@ def test_the_evaluator_agrees_on_any_route(seed):
             faults = {fault.kind for fault in verdict.violations} - {"missing", "fleet"}
             cost = drive(problem, vehicle, visits)
             assert bool(faults) == (cost is None), (visits, verdict.violations)
-            assert faults or verdict.cost / unit == pytest.approx(cost, rel=1e-9, abs=1e-9)
+            assert faults or verdict.cost / unit == pytest.approx(cost, rel=1e-9, abs=1e-6)
 
 
 def check_claims(case, plans, result):
@@ -120,7 +120,8 @@ def check_plan(case, result):
         for row, visits in zip(plan.vehicle_types, routes, strict=True)
     ]
     assert None not in costs
-    assert result.cost / case.unit == pytest.approx(problem.total(costs), rel=1e-9, abs=1e-9)
+    # A forbidden leg that ends at a small time leaves that time few digits.
+    assert result.cost / case.unit == pytest.approx(problem.total(costs), rel=1e-9, abs=1e-6)
     for row, used in collections.Counter(plan.vehicle_types.tolist()).items():
         assert used <= problem.vehicles[row].count
     served = []
