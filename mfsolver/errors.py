@@ -1,14 +1,14 @@
-"""The errors and warnings that mfsolver raises on purpose."""
+"""The errors and warnings that mfsolver raises on purpose.
 
-import difflib
-import inspect
+The command line loads this before it can handle Ctrl-C, so slow imports wait until they are needed.
+"""
+
 import itertools
+import sys
 import threading
-import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -57,7 +57,9 @@ def alert(message: str, category: type[Warning] = InputWarning) -> None:
     if (messages := getattr(_collected, "messages", None)) is not None:
         messages.append(message)
         return
-    frames = traceback.walk_stack(inspect.currentframe())
+    import traceback
+
+    frames = traceback.walk_stack(sys._getframe())
     callers = (frame.f_globals.get("__name__", "") for frame, _ in frames)
     ours = itertools.takewhile(lambda module: module.startswith("mfsolver."), callers)
     warnings.warn(message, category, stacklevel=len(list(ours)) + 1)
@@ -109,6 +111,9 @@ def blame(author: Author) -> Iterator[None]:
 
 def bug_report(message: str, cause: BaseException | None) -> str:
     """``message``, with where to look."""
+    import traceback
+    from pathlib import Path
+
     message += " This is a bug in mfsolver; please report it"
     if cause is None or not (frames := traceback.extract_tb(cause.__traceback__)):
         return f"{message}."
@@ -117,6 +122,8 @@ def bug_report(message: str, cause: BaseException | None) -> str:
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among ``known``, with the closest one suggested."""
+    import difflib
+
     names = sorted(known)
     close = difflib.get_close_matches(str(name).lower(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""

@@ -132,7 +132,7 @@ def solve(
                     earlier = servable.narrowed(matched(initial, servable.whole))
                     warm_start(run, earlier, lock)
                     run.end()
-                _search(run, steps)
+                _search(run, steps, is_chosen=choice is not None)
             for name, finisher in finishers:
                 _postprocess(run, name, finisher)
             run.end()
@@ -147,7 +147,7 @@ def solve(
         return _result(run, servable, steps[0], choice, earlier)
 
 
-def _search(run: Run, steps: list[Backend]) -> None:
+def _search(run: Run, steps: list[Backend], is_chosen: bool) -> None:
     """Runs the backend and then each refinement, and checks what they have proven."""
     if not run.instance.num_jobs or not run.instance.fleet.count.any():
         run.offer(Solution([], [0]))
@@ -165,9 +165,10 @@ def _search(run: Run, steps: list[Backend]) -> None:
         shares_time = isinstance(step, Search) or getattr(step, "shares_time", False)
         with run.sharing_time(1 / (len(steps) - index) if shares_time else 1):
             _take_step(run, step)
-    if run.best is None and run.allows_unserved:
+    wants_any_plan = run.allows_unserved or (is_chosen and not run.stopped)
+    if run.best is None and run.draft is None and wants_any_plan:
         with blame(Author.of("construction", "savings", construct)):
-            construct(run)  # The backend knows only complete plans, and found none.
+            construct(run)
     run.join()
     _require_true_proofs(run)
 

@@ -378,3 +378,18 @@ def test_a_cluster_is_reached_over_tls_with_dasks_own_settings(tmp_path):
         ):
             (outcome,) = solve_many(folder, "greedy", scheduler=cluster.scheduler_address)
     assert outcome.cost == 10
+
+
+def test_a_stopped_batch_keeps_the_plan_in_progress_and_solves_it_again(tmp_path):
+    def ring_the_parent(instance, solution, run):
+        os.kill(os.getppid(), signal.SIGINT)
+        while not run.should_stop():
+            time.sleep(0.01)
+        return solution
+
+    folder, output = many(tmp_path, 2), tmp_path / "out"
+    with pytest.raises(KeyboardInterrupt):
+        solve_many(folder, "savings", output=output, workers=1, postprocess=ring_the_parent)
+    rows = [(row["status"], row["solution"]) for row in summary(output).values()]
+    assert rows == [("pending", "0.vrp.unfinished.json"), ("pending", "")]
+    assert solve_many(folder, "savings", output=output, workers=1)[0].solution == "0.vrp.json"

@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 
 import numpy as np
+import pandas
 import pytest
 import pyvrp
 
@@ -19,6 +20,7 @@ from mfsolver import (
     Shipments,
     Solution,
     evaluate,
+    read,
     solve,
 )
 from mfsolver.bounds.links import LinkBounds
@@ -170,3 +172,23 @@ def test_jobs_that_an_earlier_plan_left_out_are_tried_again():
     short = solve(uniform(5, vehicles=1, max_jobs=3), allow_unserved=True).instance
     result = solve(replace(short, fleet=short.fleet.changed(count=2)))
     assert (result.num_jobs, result.unserved) == (5, [])
+
+
+@pytest.mark.parametrize("backend", ["auto", "pyvrp", "ortools"])
+def test_a_limit_on_duration_can_be_met_exactly_in_thirds(backend):
+    rules = {"depots": [(0, 0)], "capacity": 2, "speed": 3, "max_duration": 2}
+    assert solve(Instance.from_trips([(1, 0), (2, 0)], [(3, 0)] * 2, **rules), backend).cost == 6
+
+
+def test_auto_ends_with_a_construction_where_whole_numbers_miss_a_tie():
+    rules = {"depots": [(0, 0)], "capacity": 2, "max_distance": 2 * np.sqrt(2)}
+    result = solve(Instance.from_trips([(0, 0)] * 2, [(1, 1)] * 2, **rules))
+    assert (result.num_jobs, result.stages[-1].name) == (2, "savings")
+
+
+def test_loads_in_single_precision_are_the_decimals_that_were_meant():
+    loads = np.float32([0.1, 0.2])
+    frame = pandas.DataFrame({"pickup_x": 0, "pickup_y": 0, "dropoff_x": 10, "load": loads})
+    from_frame = read(frame.assign(dropoff_y=0), capacity=0.3)
+    from_arrays = Instance.from_trips([(0, 0)] * 2, [(10, 0)] * 2, loads=loads, capacity=0.3)
+    assert solve(from_frame).cost == solve(from_arrays).cost == 20

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mfsolver.batch.tasks import FAILED, PENDING, Outcome
+from mfsolver.batch.tasks import PENDING, Outcome
 from mfsolver.errors import InputError, MfsolverError, OutputError
 from mfsolver.io import route_lists
 from mfsolver.io.database import FORMULA
@@ -101,7 +101,7 @@ class Results:
     def finished(self, name: str, fingerprint: str) -> Outcome | None:
         """The outcome of an earlier run on the same task, if its solution is still there."""
         for entry in self._entries(name):
-            is_same = entry.fingerprint == fingerprint and entry.outcome.status != FAILED
+            is_same = entry.fingerprint == fingerprint and not entry.outcome.is_cut_short
             if is_same and self._digest(entry.outcome.solution) == entry.digest:
                 return self._with_stale(entry.outcome)
         return None
@@ -114,7 +114,7 @@ class Results:
     ) -> Outcome:
         name, earlier = outcome.instance, self._with_plans(outcome.instance)
         if content is not None:
-            file = f"{name}.unfinished{suffix}" if outcome.status == FAILED else f"{name}{suffix}"
+            file = f"{name}.unfinished{suffix}" if outcome.is_cut_short else f"{name}{suffix}"
             outcome = dataclasses.replace(outcome, solution=file)
             with replacing(self._folder / file) as scratch:
                 scratch.write_bytes(content)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from mfsolver.backends import Backend, Search
 from mfsolver.batch import folders
 from mfsolver.batch import workers as pools
-from mfsolver.batch.tasks import FAILED, PENDING, Attached, Outcome, Task
+from mfsolver.batch.tasks import PENDING, Attached, Outcome, Task
 from mfsolver.errors import InputError, alert
 from mfsolver.hookspecs import Postprocessor
 from mfsolver.interrupts import on_interrupt
@@ -129,7 +129,7 @@ class _Batch:
         self._outcomes = [self._so_far(index) for index in range(len(items))]
         self._done, self._written = 0, time.monotonic()
 
-    def run(self, lanes: list[Any]) -> list[Outcome]:
+    def run(self, lanes: list[pools.Lane]) -> list[Outcome]:
         """Raises ``KeyboardInterrupt`` after Ctrl-C or SIGTERM, once what is finished is stored."""
         stop, outcomes = threading.Event(), self._outcomes
         todo = [index for index, outcome in enumerate(outcomes) if outcome.status == PENDING]
@@ -141,7 +141,7 @@ class _Batch:
                 with closing(pools.spread(lanes, todo, self._work, stop)) as finished:
                     for done in finished:
                         # A signal to the whole process group may have ended the worker too.
-                        if not stop.is_set() or done.outcome.status != FAILED or done.content:
+                        if not (stop.is_set() and done.outcome.is_cut_short) or done.content:
                             self._keep(done)
             finally:
                 if self._results:
@@ -161,11 +161,11 @@ class _Batch:
             return results.pending(name)
         return results.finished(name, fingerprint) or results.pending(name)
 
-    def _work(self, run: Callable[[Task], Any], index: int) -> "_Done":
+    def _work(self, lane: pools.Lane, index: int) -> "_Done":
         try:
             task = self._task_for(self._names[index], self._items[index])
             fingerprint = task.fingerprint() if self._results else ""
-            outcome, content = run(task)
+            outcome, content = lane.run(task)
         except Exception as error:
             return _Done(index, Outcome.of_error(self._names[index], error))
         return _Done(index, outcome, fingerprint, task.suffix, content)

@@ -22,6 +22,7 @@ from mfsolver.model import Instance
 from mfsolver.reading import read_with
 from mfsolver.registry import default_registry
 from mfsolver.result import Result
+from mfsolver.run import Stop
 from mfsolver.solving import solve
 from mfsolver.version import __version__
 
@@ -63,9 +64,13 @@ class Outcome:
         return self.cost is not None
 
     @property
+    def is_cut_short(self) -> bool:
+        return self.status in (FAILED, PENDING)
+
+    @property
     def succeeded(self) -> bool:
         """Whether the run came to its end with a plan."""
-        return self.feasible and self.status != FAILED
+        return self.feasible and not self.is_cut_short
 
     @classmethod
     def of_error(cls, instance: str, error: Exception) -> "Outcome":
@@ -164,7 +169,7 @@ def without_tables(task: Task) -> Task:
     )
 
 
-def run_task(task: Task) -> tuple[Outcome, bytes | None]:
+def run_task(task: Task, is_stopped: Stop = lambda: False) -> tuple[Outcome, bytes | None]:
     """The outcome, whatever happens, and the solution file's content."""
     started, content = clock.now() - task.seconds_spent, None
     with _workspace() as (copies, notes):
@@ -173,10 +178,12 @@ def run_task(task: Task) -> tuple[Outcome, bytes | None]:
             plan = copies.new(f"a temporary plan{task.suffix}") if task.suffix else None
             if plan:
                 check_output(plan, instance)
-            result, failure = _solve(task, instance, copies, started)
+            result, failure = _solve(task, instance, copies, started, is_stopped)
             outcome = _outcome(task, result, _best_known(best_known, result))
             if failure:
                 outcome = dataclasses.replace(outcome, status=FAILED, message=failure)
+            elif is_stopped():
+                outcome = dataclasses.replace(outcome, status=PENDING, message="It was stopped.")
             if plan and result.feasible:
                 result.write(plan)
                 content = Path(plan).read_bytes()
@@ -200,10 +207,11 @@ def _read(task: Task, copies: _Copies) -> Instance:
 
 
 def _solve(
-    task: Task, instance: Instance, copies: _Copies, started: float
+    task: Task, instance: Instance, copies: _Copies, started: float, is_stopped: Stop
 ) -> tuple[Result, str | None]:
     """The result, and the cause if it is only the best plan from before a failure."""
     settings = {name: copies.unpack(value) for name, value in task.settings.items()}
+    settings["progress"] = lambda _: is_stopped()
     if settings["time_limit"] is not None:
         taken = clock.now() - started + seconds_to_write(instance, task.suffix)
         settings["time_limit"] = max(settings["time_limit"] - taken, _LEAST_TIME)

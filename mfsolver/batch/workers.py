@@ -1,14 +1,15 @@
 """Where tasks run: local processes, or anything with ``submit``, such as a Dask client."""
 
 import collections
+import math
 import os
 import queue
 import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any, TypeAlias, TypeVar
 
 from mfsolver.batch.tasks import Task, run_task, without_tables
 from mfsolver.errors import InputError, MfsolverError, UnsupportedError
@@ -16,8 +17,10 @@ from mfsolver.errors import InputError, MfsolverError, UnsupportedError
 T = TypeVar("T")
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _POLL = 0.1  # Seconds between looks at whether to stop.
+_GRACE = 5.0  # Seconds. Supervisors usually kill ten after their SIGTERM.
 _STOPPED = "The batch has been stopped."
 _NO_CERTIFICATE = "TLS needs ca-file, client.cert and client.key under Dask's distributed.comm.tls"
+_ear: Any = None  # In a local worker, the end of the pipe on which its parent says to wrap up.
 
 
 class LocalWorker:
@@ -27,18 +30,22 @@ class LocalWorker:
         self._settings = dict.fromkeys(_THREAD_SETTINGS, str(threads))
         self._pool: Any = None
         self._lock, self._is_closed = threading.Lock(), False
+        self._bell: Any = None  # A pipe to the process.
 
     def run(self, task: Task) -> Any:
         # Unlike the standard library's, loky's processes do not run the user's script again.
         import loky
+        from loky.backend import get_context
 
         with self._lock:  # Or a process could start just after the others were ended.
             if self._is_closed:
                 raise MfsolverError(_STOPPED)
-            self._pool = self._pool or loky.ProcessPoolExecutor(
-                1, initializer=_follow_parent, initargs=(os.getpid(),), env=self._settings
-            )
-            future = self._pool.submit(run_task, task)
+            if self._pool is None:
+                ear, self._bell = get_context("loky").Pipe(duplex=False)
+                self._pool = loky.ProcessPoolExecutor(
+                    1, initializer=_follow_parent, initargs=(os.getpid(), ear), env=self._settings
+                )
+            future = self._pool.submit(_run_until_rung, task)
         try:
             return future.result()
         except loky.BrokenProcessPool as error:
@@ -46,6 +53,13 @@ class LocalWorker:
             if "TerminatedWorker" not in type(error).__name__:
                 raise
             raise MfsolverError("The worker crashed or was killed, perhaps for memory.") from None
+
+    def wrap_up(self) -> bool:
+        """Asks the running task for its best plan now. Returns whether that is worth a wait."""
+        with self._lock, suppress(OSError):
+            if self._pool is not None:
+                self._bell.send(None)
+        return True
 
     def close(self) -> None:
         self._is_closed = True
@@ -77,6 +91,9 @@ class Elsewhere:
         finally:
             del self._futures[task.name]
 
+    def wrap_up(self) -> bool:
+        return False  # A task that runs elsewhere cannot be reached.
+
     def close(self) -> None:
         """Withdraws the tasks that wait. The executor itself is the caller's to shut down."""
         self._is_closed = True
@@ -85,35 +102,38 @@ class Elsewhere:
                 future.cancel()
 
 
+Lane: TypeAlias = LocalWorker | Elsewhere
+
+
 @contextmanager
 def runners(
     count: int | None, cores: int, executor: Any, scheduler: str | None
-) -> Iterator[list[Callable[[Task], Any]]]:
-    """One function for each task that can run at the same time."""
+) -> Iterator[list[Lane]]:
+    """One lane for each task that can run at the same time."""
     with ExitStack() as stack:
         if scheduler is not None:
             executor = stack.enter_context(_connect(scheduler))
         if executor is not None:
             slots = sum(executor.nthreads().values()) if hasattr(executor, "nthreads") else cores
             remote = stack.enter_context(closing(Elsewhere(executor, cores)))
-            yield [remote.run] * (count or max(slots, 1))
+            yield [remote] * (count or max(slots, 1))
         else:
             count = count or cores
             workers = [LocalWorker(max(cores // count, 1)) for _ in range(count)]
-            yield [stack.enter_context(closing(worker)).run for worker in workers]
+            yield [stack.enter_context(closing(worker)) for worker in workers]
 
 
 def spread(
-    lanes: Sequence[Any], indices: list[int], work: Callable[[Any, int], T], stop: threading.Event
+    lanes: Sequence[Lane], indices: list[int], work: Callable[[Lane, int], T], stop: threading.Event
 ) -> Generator[T, None, None]:
     """Yields ``work(lane, index)`` for each index as it finishes. A lane does one at a time.
 
-    Once ``stop`` is set, no more is begun, and only what has finished is yielded.
+    Once ``stop`` is set, no more is begun, and local tasks get a moment to hand in their plans.
     """
     waiting = collections.deque(indices)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-    def serve(lane: Any) -> None:
+    def serve(lane: Lane) -> None:
         while not stop.is_set():
             try:
                 index = waiting.popleft()
@@ -125,11 +145,20 @@ def spread(
                 finished.put(error)
 
     # As daemons, they cannot hold up Ctrl-C by waiting for a cluster.
-    for lane in lanes[: len(indices)]:
-        threading.Thread(target=serve, args=(lane,), daemon=True).start()
+    threads = [
+        threading.Thread(target=serve, args=(lane,), daemon=True) for lane in lanes[: len(indices)]
+    ]
+    for thread in threads:
+        thread.start()
     try:
-        left = len(indices)
-        while left and not (stop.is_set() and finished.empty()):
+        left, deadline = len(indices), math.inf
+        while left:
+            if stop.is_set() and deadline == math.inf:
+                answers = [lane.wrap_up() for lane in lanes]
+                deadline = time.monotonic() + (_GRACE if any(answers) else 0)
+            is_over = time.monotonic() >= deadline or not any(one.is_alive() for one in threads)
+            if is_over and finished.empty():
+                return
             try:
                 result = finished.get(timeout=_POLL)
             except queue.Empty:
@@ -165,8 +194,14 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _follow_parent(parent: int) -> None:
+def _run_until_rung(task: Task) -> Any:
+    return run_task(task, _ear.poll)
+
+
+def _follow_parent(parent: int, ear: Any) -> None:
     """Leaves Ctrl-C and SIGTERM to the parent, and ends with it however that ends."""
+    global _ear
+    _ear = ear
 
     def watch() -> None:
         while os.getppid() == parent:

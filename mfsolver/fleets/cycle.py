@@ -32,7 +32,7 @@ class FleetSearch:
         space, size = problem.space, run.instance.num_jobs
         self.num_routes = len(self.start.offsets) - 1
         self.usual = size / self.num_routes
-        mean_link = space.empty_distance(self.start) / (size + self.num_routes)
+        mean_link = space.mean_link(self.start)
         self.landscape = Landscape.of(
             space, math.ceil(self.usual), mean_link, run.rng, run.stop_after(0.1)
         )
@@ -41,7 +41,7 @@ class FleetSearch:
         if problem.has_windows and len(inner):
             jobs = self.start.jobs
             links = space.distances(space.dropoffs[jobs[inner - 1]], space.pickups[jobs[inner]])
-            heat = np.maximum(heat, _WINDOW_HEAT * links.mean())
+            heat = np.maximum(heat, _WINDOW_HEAT * np.minimum(links, space.longest_real).mean())
         problem.tasks["heat"] = heat = np.maximum(heat, 1e-6)
         self.spacing = float(np.median(heat))
         legs = space.depot_legs(space.pickups, True) + space.depot_legs(space.dropoffs, False)

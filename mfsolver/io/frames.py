@@ -20,6 +20,8 @@ def columns_of(frame: Any) -> list[tuple[str, Any]]:
     """Each column's name and values. A pandas index that has a name is a column too."""
     import pandas
 
+    if hasattr(type(frame), "collect_schema"):  # One of polars', which may be lazy.
+        frame = frame.lazy().collect()
     if not hasattr(frame, "columns"):
         raise InputError(
             f"Cannot read a {type(frame).__name__}. Give a path or a pandas or polars frame; "

@@ -28,6 +28,7 @@ Select: TypeAlias = Callable[[list[int]], "duckdb.DuckDBPyRelation"]
 
 MAX_ROWS = 4 * MAX_JOBS  # A table of stops has up to four rows a job.
 _TITLE_LINES = 100  # How far down the header may be.
+_SAMPLE_ROWS = 1000
 _TAIL_BYTES = 2**16  # Enough for the last row, and the empty ones below it.
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "<na>", "\\n", "-", "--", "?")
 _BLANKS = literal(" \t\u00a0\u200b\ufeff")
@@ -70,9 +71,29 @@ class Table:
     def load(self, columns: Iterable[int]) -> None:
         """Reads the columns that will be asked for, in one pass."""
         self._loaded = sorted(set(columns))
-        self._select(self._loaded).limit(MAX_ROWS + 1).to_table("loaded")
+        rows = self._select(self._loaded)
+        # By way of their text, numbers in single precision are those of the same table as CSV.
+        widened = [
+            f"{name}::VARCHAR::DOUBLE AS {name}" if str(kind) == "FLOAT" else name
+            for name, kind in zip(rows.columns, rows.types, strict=True)
+        ]
+        rows.select(", ".join(widened)).limit(MAX_ROWS + 1).to_table("loaded")
         if self.value("count(*)") > MAX_ROWS:
             raise InputError(f"{self.label} has over {MAX_ROWS:,} rows, the limit. Split it up.")
+
+    def varies(self, column: int, pattern: str) -> bool:
+        """Whether a column, loaded or not, differs among the cells that match ``pattern``."""
+        import duckdb
+
+        text = self.trimmed(column)
+        matches = f"regexp_full_match({text}, {literal(pattern)})"
+        try:
+            rows = self._select([column])
+            if not rows.limit(_SAMPLE_ROWS).filter(matches).limit(1).fetchall():
+                return False
+            return len(rows.filter(matches).select(text).distinct().limit(2).fetchall()) > 1
+        except duckdb.NotImplementedException:  # A frame's column of a type that it cannot read.
+            return False
 
     def title(self, column: int) -> str:
         """What to call a column in a message: its name in quotes, or else its position."""

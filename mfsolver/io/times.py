@@ -27,6 +27,8 @@ _NO_NUMBER = r"(?i)\d[-/:. ]\w+[-/. ]\d|:|\d ?[ap]m$"
 _TIME_OF_DAY = r"(?i)(\d+ days?,? )?\d{1,3}(:\d\d?){1,2}(\.\d+)?|\d+ days?|\d\d?(:\d\d){0,2} ?[ap]m"
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?(\.0)?"
 _REMEDY = "Write it like 2024-03-31 08:30"
+_NO_COLON = "is ambiguous: it may be a time of day without its colon. Write it like 08:30"
+_NO_COINCIDENCE = 12  # So many different minutes all end in 00 to 59 one time in 500.
 _NO_DATE = "Write dates like 2024-03-31 and times like 08:30, or leave the column out"
 
 
@@ -45,6 +47,8 @@ class Clock:
         Where dates count from: the midnight before the first column's first date.
     has_clock_times
         Whether there were dates or times of day, which make every time a number of minutes.
+    has_undated_times
+        Whether some times of day had no date, and so were put on the first day.
     """
 
     def __init__(self, is_in_minutes: bool) -> None:
@@ -52,7 +56,8 @@ class Clock:
         self._has_times_of_day = False
         self._doubt: InputError | None = None  # About numbers, should clock times turn up.
         self.zero: datetime.datetime | None = None
-        self.has_clock_times = False
+        self.has_clock_times = self.has_undated_times = False
+        self._has_bare_minutes = self._has_several_offsets = False
 
     def read(
         self, table: Table, columns: Mapping[str, int], date: int | None
@@ -83,14 +88,21 @@ class Clock:
         uses_date = days is not None
         if days is None and dated:
             days = np.nan_to_num(np.fmin.reduce(dated) // DAY * DAY)
+        if of_day and days is not None and self._has_several_offsets:
+            remedy = "is ambiguous: the clocks change among the dates. Give it its date and offset"
+            table.refuse(columns[of_day[0]], f"c{columns[of_day[0]]} IS NOT NULL", remedy)
+        self.has_undated_times |= bool(of_day) and days is None
         if days is not None:
             times |= {role: times[role] + days for role in of_day}
         return times, uses_date
 
     def notes(self) -> list[str]:
+        notes = []
+        if self._has_bare_minutes:
+            notes.append("Times that are bare numbers are minutes, so 845 is 14:05.")
         if self.zero is None:
-            return []
-        notes = [f"Times are in minutes since {self.zero}."]
+            return notes
+        notes.append(f"Times are in minutes since {self.zero}.")
         if self._has_times_of_day and self.zero.tzinfo:
             notes.append(f"Times of day are in the dates' own zone, {self.zero.tzinfo}.")
         return notes
@@ -114,6 +126,9 @@ class Clock:
             return _Kind.TIME_OF_DAY, minutes
         seconds_since_1970 = _seconds(table, column, text, f"is no date and time. {_REMEDY}")
         zone = _zone(table, column, int(np.nanargmin(seconds_since_1970)))
+        if zone is not None:
+            offsets = f"count(DISTINCT regexp_extract({text}, '{_ZONE}', 1))"
+            self._has_several_offsets |= table.value(offsets) > 1
         return _Kind.DATE, self._since_zero(table, column, seconds_since_1970, zone)
 
     def _from_numbers(self, table: Table, column: int) -> tuple[_Kind, Floats]:
@@ -131,7 +146,11 @@ class Clock:
         if largest > low and self._is_in_minutes:
             remedy = "is too large for minutes, and not all of the column is Unix time"
             raise table.fault(row, column, largest, f"{remedy}. {_REMEDY}")
-        if largest > low or 0 < largest <= 24:
+        if self._is_in_minutes:
+            _refuse_disguised_hours(table, column, known)
+            self._has_bare_minutes = True
+        are_whole_hours = not (known % 60).any() and (known % 100).any()  # Such as 1440.
+        if largest > low or 0 < largest <= 24 or (_may_lack_colons(known) and not are_whole_hours):
             remedy = "is ambiguous beside dates or times of day: it may not be minutes"
             self._doubt = table.fault(row, column, largest, f"{remedy}. Write it like the others")
         return _Kind.NUMBER, values
@@ -219,9 +238,20 @@ def _refuse_disguised_dates(table: Table, column: int, known: Floats) -> None:
     if notation:
         remedy = f"is ambiguous: it may be {notation}. {_REMEDY}"
         table.refuse(column, f"{text} IS NOT NULL", remedy)
-    if high <= 2400 and (known % 100 < 60).all():
-        remedy = "is ambiguous: it may be a time of day without its colon. Write it like 08:30"
-        table.refuse(column, f"regexp_full_match({text}, '0[1-9]\\d\\d')", remedy)
+    if _may_lack_colons(known):
+        table.refuse(column, f"regexp_full_match({text}, '0[1-9]\\d\\d')", _NO_COLON)
+
+
+def _refuse_disguised_hours(table: Table, column: int, known: Floats) -> None:
+    """Refuses would-be minutes that all read as times of day, like 8.30 or 845."""
+    text = _text(column)
+    has_points = not table.has(f"NOT regexp_full_match({text}, '[012]?\\d[.,][0-5]\\d')")
+    if has_points or (_may_lack_colons(known) and len(np.unique(known)) >= _NO_COINCIDENCE):
+        table.refuse(column, f"{text} IS NOT NULL", _NO_COLON)
+
+
+def _may_lack_colons(known: Floats) -> bool:
+    return bool(100 <= known.max() <= 2400 and ((known % 100 < 60) & (known % 1 == 0)).all())
 
 
 def _zone(table: Table, column: int, row: int) -> datetime.tzinfo | None:
@@ -250,6 +280,7 @@ def _seconds(table: Table, column: int, text: str, complaint: str) -> Floats:
         for order in ("month first", "day first"):
             days = (*_DAYS[order], *_DAYS["plain"])
             formats = [f"{day} {hour}" for hour in _HOURS for day in days]
+            formats += [f"%Y-%m-%d {hour}" for hour in _TWELVE_HOURS]
             readings.append(f"coalesce({iso}, epoch(try_strptime({text}, {formats})))")
     seconds = [table.fetch(f"coalesce({reading}, 'nan'::DOUBLE)") for reading in readings]
     gaps = [np.isnan(one).sum() for one in seconds]

@@ -27,6 +27,8 @@ _LOADS = "load|demand|weight|volume|quantity|qty|passengers?|pax|riders|persons|
 _LOADS += "partysize|pallets|parcels|packages|pieces|boxes"
 _EVENT = "pickup|start|started|request|requested|departure|depart"
 _DEADLINE = "(due|deadline)(by|at|date|time|datetime)?"
+_DAY_WORDS = "(^|_)(date|day)$|^date_|^(week|month|year)$"
+_BARE_DATE = r"(\d{4}-\d\d-\d\d|\d\d?[-./]\d\d?[-./](\d\d){1,2})( 00:00:00)?"
 
 
 def _place_spellings() -> dict[str, list[str]]:
@@ -152,16 +154,17 @@ def find_roles(
     return axes, column_of
 
 
-def other_dates(table: Table, column_of: dict[str, int], wishes: Wishes) -> list[int]:
-    """Columns like ``order_date``, which may or may not be the day of the times in use."""
-    has_times = any(role in column_of for role in TIMES)
-    if not (table.has_header and has_times) or "date" in column_of or "date" in wishes:
-        return []
-    return [
-        column
-        for column, name in enumerate(map(columns.snake_case, table.names))
-        if column not in column_of.values() and re.search("(^|_)(date|day)$|^date_", name)
-    ]
+def require_one_day(table: Table, column_of: dict[str, int]) -> None:
+    """For times of day without a date: any other column may hold days that would fold into one."""
+    for column, name in enumerate(map(columns.snake_case, table.names)):
+        is_named_so = table.has_header and re.search(_DAY_WORDS, name)
+        pattern = ".+" if is_named_so else _BARE_DATE
+        if column not in column_of.values() and table.varies(column, pattern):
+            raise InputError(
+                f"{table.label}: the times have no date, and the column {table.title(column)} is "
+                f"ambiguous. If it holds their days, give --columns date={column + 1}. If all "
+                "trips are on one day, give --columns date=none."
+            )
 
 
 def rule_words(minds_loads: bool, minds_zones: bool) -> str:

@@ -15,7 +15,7 @@ from mfsolver.io.options import ReadOptions, Source, is_path
 from mfsolver.io.roads import read_roads
 from mfsolver.io.table import Table, open_table
 from mfsolver.io.trip_columns import ENDS, TIMES
-from mfsolver.model import Instance, RoadNetwork, Unserved, arrays, units
+from mfsolver.model import Fleet, Instance, RoadNetwork, Unserved, arrays, units
 from mfsolver.model.arrays import Bools, Floats
 from mfsolver.model.snapping import Points
 
@@ -52,6 +52,7 @@ def read_trips(source: Source, options: ReadOptions) -> Instance:
             keywords["fleet"], keywords["depots"] = read_fleet(
                 fleet, options, trips.axes, trips.load_name, trips.clock, trips.notes
             )
+            _require_one_night(trips, keywords["fleet"])
             keywords |= dict.fromkeys(("capacity", "max_jobs", "max_distance", "max_duration"))
             keywords["open"] = False
     is_in_degrees, clock = places.is_in_degrees(trips.axes), trips.clock
@@ -89,8 +90,7 @@ def _read_rows(
         axes, column_of = trip_columns.find_roles(
             table, wishes, network is not None, wants_time, wants_load
         )
-        other_dates = trip_columns.other_dates(table, column_of, wishes)
-        table.load([*column_of.values(), *other_dates])
+        table.load(column_of.values())
         columns.refuse_totals(table, column_of[f"pickup_{axes[0]}"], column_of.get("id"))
         is_in_minutes = places.is_in_degrees(axes) if network is None else units.in_minutes(network)
         trips = _Trips(table.label, axes, times.Clock(is_in_minutes))
@@ -100,8 +100,8 @@ def _read_rows(
             _add_points(trips, table, column_of)
         _add_ids(trips, table, column_of)
         _add_windows(trips, table, column_of, options.max_wait)
-        if trips.clock.has_clock_times and trips.clock.zero is None:
-            _require_one_day(table, other_dates)
+        if trips.clock.has_clock_times and trips.clock.zero is None and "date" not in wishes:
+            trip_columns.require_one_day(table, column_of)
         if "load" in column_of:
             _add_loads(trips, table, column_of["load"])
         elif not wants_load and (wishes.get("load") or "load" in map(columns.squash, table.names)):
@@ -182,14 +182,18 @@ def _add_windows(
     trips.per_job["latest"] = np.where(np.isnan(latest), np.inf, latest)
 
 
-def _require_one_day(table: Table, dates: list[int]) -> None:
-    for column in dates:
-        if times.varies(table, column):
-            raise InputError(
-                f"{table.label}: the times have no date, and the column {table.title(column)} is "
-                f"ambiguous. If it holds their days, give --columns date={column + 1}. If all "
-                "trips are on one day, give --columns date=none."
-            )
+def _require_one_night(trips: _Trips, fleet: Fleet) -> None:
+    """A shift from 22:00 to 06:00 begins on the first day, so it misses that day's 01:00."""
+    latest = trips.per_job.get("latest")
+    if latest is None or not trips.clock.has_undated_times:
+        return
+    is_missed = (latest < fleet.earliest.min()) & (latest + times.DAY <= fleet.latest.max())
+    if np.isfinite(fleet.latest).all() and is_missed.any():
+        raise InputError(
+            f"{trips.label}, row {is_missed.argmax() + 1}: the time is before every shift, and "
+            "ambiguous: it may be in the night that a shift runs into. Give the trips and the "
+            "fleet a date column, or write times after midnight like 25:00."
+        )
 
 
 def _add_loads(trips: _Trips, table: Table, column: int) -> None:

@@ -30,6 +30,8 @@ class Space:
         (places, 2) flat map on which to cluster and to order. Costs never come from it.
     unit
         The length, in the instance's unit, of a distance of 1 here.
+    longest_real
+        No leg is longer but for forbidden ones, which must set no search's scale.
     in_metric
         Each place's index in the instance's metric.
     pickups, dropoffs, starts, ends
@@ -39,6 +41,7 @@ class Space:
     geometry: Geometry
     chart: Floats
     unit: float
+    longest_real: float
     in_metric: Ints
     pickups: Ints
     dropoffs: Ints
@@ -84,11 +87,18 @@ class Space:
         origins, destinations = (np.array(side, np.int64, order="C").ravel() for side in pair)
         return distances(self.geometry, origins, destinations).reshape(pair[0].shape)
 
+    def mean_link(self, routes: Routes) -> float:
+        """As a scale for a search, and so without the excess of forbidden legs."""
+        return float(np.minimum(self._links(routes), self.longest_real).mean())
+
     def empty_distance(self, routes: Routes) -> float:
         """The length of the links of routes that are not empty, for steering a search."""
+        return float(self._links(routes).sum())
+
+    def _links(self, routes: Routes) -> Floats:
         tails = np.insert(self.dropoffs[routes.jobs], routes.offsets[:-1], self.depot)
         heads = np.insert(self.pickups[routes.jobs], routes.offsets[1:], self.depot)
-        return float(self.distances(tails, heads).sum())
+        return self.distances(tails, heads)
 
 
 _SPACES: "weakref.WeakKeyDictionary[Instance, Space]" = weakref.WeakKeyDictionary()
@@ -99,6 +109,7 @@ def _build(instance: Instance) -> Space:
     is_open = fleet.end == OPEN
     used = np.append(instance.jobs.places, [fleet.start, np.where(is_open, fleet.start, fleet.end)])
     chart: Floats
+    longest = np.inf
     if type(metric) is Plane:
         identity = metric.points[used]
         chart = identity - _middle(identity)
@@ -133,7 +144,8 @@ def _build(instance: Instance) -> Space:
     ends = np.where(is_open, OPEN, ends)
     pickups, dropoffs = stops[:, 0].copy(), stops[:, -1].copy()
     geometry = (points, bend, matrix)
-    return Space(geometry, chart / unit, unit, in_metric, pickups, dropoffs, starts, ends)
+    scales = (chart / unit, unit, longest / unit)
+    return Space(geometry, *scales, in_metric, pickups, dropoffs, starts, ends)
 
 
 def _middle(points: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Controllers: the methods that plan flows on a cell model."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -11,11 +12,12 @@ from mfsolver.learning.devices import on_device, training_device, wants_gpu
 from mfsolver.meanfield.model import CellModel, FlowPlan
 from mfsolver.meanfield.policy.dynamics import Scenario, flow_plan, rollout
 from mfsolver.meanfield.policy.network import SHAPES
-from mfsolver.run import Run
+from mfsolver.run import PROGRESS_INTERVAL, Run
 
 IMPROVED, PAPER = "mfvrp", "mfvrp-paper"  # The kinds of checkpoint.
 _SECONDS_TO_START_TUNING = 7.0  # To import JAX and compile, which cannot be cut short.
 # At effort 1. A step of PPO draws 80,000 samples, and takes about a second on two cores.
+_LOOKS_AFTER_STOP = 10  # A second, in which a step that is compiled already can end.
 _TUNING_STEPS = {IMPROVED: 1000, PAPER: 100}
 
 
@@ -79,8 +81,18 @@ class Policy:
         if run.remaining < _SECONDS_TO_START_TUNING:
             _warn_of_no_tuning(run.remaining)
             return None
-        seconds = run.remaining
         run.begin("set-up")
+        # Nothing can interrupt JAX while it compiles, so a run that is stopped leaves it behind.
+        pool, patience = ThreadPoolExecutor(1), _LOOKS_AFTER_STOP
+        tuning = pool.submit(self._tuned, model, run, system)
+        pool.shutdown(wait=False)
+        while wait([tuning], PROGRESS_INTERVAL).not_done:
+            if run.should_stop() and run.stopped and not (patience := patience - 1):
+                return None
+        return tuning.result()
+
+    def _tuned(self, model: CellModel, run: Run, system: str) -> FlowPlan | None:
+        seconds = run.remaining
         with on_device(training_device(self.device)), run.sharing_time(0.95):
             tuner = self._tuner(model, system == "finite")
             if run.should_stop():

@@ -32,15 +32,31 @@ def floats(
 ) -> Floats:
     """A validated read-only copy of ``values``, broadcast to ``shape`` where one is given."""
     try:
-        array = np.array(values, dtype=np.float64)
+        first: Any = values
+        while isinstance(first, list | tuple) and first:  # A long list is converted only once.
+            first = first[0]
+        given = np.asarray(first)
+        if given.dtype.kind in "mM":  # NumPy would count their ticks, whatever those are.
+            raise TypeError("give dates and durations in minutes, or read them from a table")
+        array = np.array(given if first is values else values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold numbers only ({error}).") from None
+    if given.dtype == np.float32 and array.shape[1:] <= (2,):  # Columns, and no large matrix.
+        array = _as_decimals(array)
     require(np.isfinite(array) if finite else ~np.isnan(array), name, array, "give a finite number")
     require(array >= minimum, name, array, f"it must be at least {minimum:g}")
     try:
         return np.broadcast_to(array, array.shape if shape is None else shape)
     except ValueError:
         raise InputError(f"{name} has shape {array.shape}; expected {shape}.") from None
+
+
+def _as_decimals(singles: Floats) -> Floats:
+    """The numbers that were meant: 0.1 in single precision is 0.1000000015, which is above 0.1."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (5 - np.floor(np.log10(np.abs(singles))))  # Six digits always survive.
+        decimals = np.round(singles * scale) / scale
+    return np.where(decimals.astype(np.float32) == singles, decimals, singles)
 
 
 def counts(name: str, values: ArrayLike, shape: tuple[int, ...], minimum: int) -> Floats:

@@ -9,11 +9,12 @@ from mfsolver.model.arrays import Floats
 from mfsolver.model.metric import GreatCircle, Metric
 from mfsolver.model.roads import RoadGraph, RoadNetwork
 
-PER_KM = {"m": 1000.0, "km": 1.0}
+PER_KM = {"m": 1000.0, "km": 1.0, "mi": 1 / 1.609344, "ft": 1000 / 0.3048}
 PER_MINUTE = {"s": 60.0, "min": 1.0, "h": 1 / 60}
 
 _TIME_WORDS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?"}
 _DETOURS = (0.9, 1.5)  # The median road's length over the straight line between its ends.
+_USUAL_DETOURS = (0.98, 1.15)  # Miles and feet are rare, so they must fit closely.
 _TOP_SPEED = 55  # Metres a second, or 200 km/h.
 
 
@@ -34,7 +35,8 @@ def unit_of(weight: str, values: Floats, metres: Floats | None) -> str | None:
         return None
     if per_metre is not None and re.search("len|dist|km|met(er|re)|^weight$", weight.lower()):
         for unit, per_km in PER_KM.items():
-            if _DETOURS[0] <= per_metre * 1000 / per_km <= _DETOURS[1]:
+            least, most = _DETOURS if unit in ("m", "km") else _USUAL_DETOURS
+            if least <= per_metre * 1000 / per_km <= most:
                 return unit
     return "m" if weight == "length" else None  # As OSMnx has it.
 

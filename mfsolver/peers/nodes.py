@@ -1,7 +1,7 @@
 """An instance as whole numbers on matrices.
 
-Each scale is a power of ten, so round figures stay exact, and loads that are simple fractions of
-each other stay exact too. The rest is rounded against the plan, so that what is feasible here is
+Each scale is a power of ten, so round figures stay exact, and so do simple fractions of a load or a
+speed. The rest is rounded against the plan, so that what is feasible here is
 feasible in the instance. Only a forbidden leg is shortened, and a load that fills a vehicle.
 """
 
@@ -22,6 +22,7 @@ from mfsolver.reductions import FLEET_FEATURES, Tasks, fits_everywhere
 MEMORY_BUDGET = 4 * 2**30
 ENDLESS = 2**44  # The most that PyVRP handles safely.
 _MARGIN = TOLERANCE / 10  # It keeps 0.3 × 10 from becoming 4.
+_MAX_SPEED_PARTS = 100
 _MAX_FRACTIONS = 1000  # Distinct loads in which to look for a common part.
 
 
@@ -186,6 +187,11 @@ class IntegerModel:
         step = longest / instance.speed + tasks.duration.max(initial=0)
         origin, horizon = _clock_span(instance, tasks, step * self.size)
         scale = min(self._scale(step), self._scale(horizon * self._resolution / (self.ceiling / 4)))
+        # At a speed of 3, whole distances take whole thirds.
+        parts = Fraction(instance.speed).limit_denominator(_MAX_SPEED_PARTS).numerator
+        parts //= math.gcd(parts, 10**6)
+        if 1 < parts <= _MAX_SPEED_PARTS:
+            scale *= parts / 10 ** math.ceil(math.log10(parts))
         origin = math.floor(origin * scale) / scale
         self.durations = self._legs(distances, scale / instance.speed)
         self.latest = self._down(tasks.latest - origin, scale)

@@ -23,7 +23,7 @@ class PlainSearch:
         self.start, self._space = start, Space.of(run.instance)
         self._limits = limits = RouteLimits.of(run.instance)
         self.num_routes = limits.min_routes
-        mean_link = self.score(start)[0] / (len(start.jobs) + len(start.offsets) - 1)
+        mean_link = self._space.mean_link(start)
         stop = run.stop_after(0.1)
         self._landscape = Landscape.of(self._space, limits.max_jobs, mean_link, run.rng, stop)
 

@@ -64,7 +64,9 @@ class Landscape:
         table[:, :END_HEAT] = np.arange(space.num_places)[:, None] if len(matrix) else points
         table[:, END_HEAT] = spacing
         out, home = space.distances(space.depot, places[0]), space.distances(places[1], space.depot)
-        worths = (2 * np.minimum(out, home) / max_jobs).astype(np.float32)
+        worths = (2 * np.minimum(out, home).clip(max=space.longest_real) / max_jobs).astype(
+            np.float32
+        )
         typical = float(np.median(spacing[places[0]]))
         return cls(table[places], np.array(curves), typical, worths, float(np.median(worths)))
 
@@ -75,5 +77,6 @@ def _spacing(space: Space, order: Ints, passed: Ints) -> Floats:
     firsts = np.maximum(np.minimum(np.arange(0, len(order), span), len(order) - 1 - span), 0)
     lasts = np.minimum(firsts + span, len(order) - 1)
     mass = np.maximum(passed[lasts + 1] - passed[firsts], 1)
-    spacing = 1.6 * space.distances(order[firsts], order[lasts]) / np.sqrt(mass)
+    across = np.minimum(space.distances(order[firsts], order[lasts]), space.longest_real)
+    spacing = 1.6 * across / np.sqrt(mass)
     return np.repeat(spacing, span)[: len(order)]
