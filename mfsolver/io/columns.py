@@ -62,13 +62,16 @@ def roles_of(ends: Sequence[str], axes: Axes) -> list[str]:
 def candidates(names: Sequence[str], spellings: Spellings) -> dict[str, list[int]]:
     """For each role, the columns with its own name, or else with its best spelling."""
     squashed = [squash(name) for name in names]
+    # A header of own names needs no pattern, and compiling them all takes 20 ms.
+    taken = {"", *map(squash, spellings)}
+    others = [at for at, name in enumerate(squashed) if name not in taken]
     found = {}
     for role, patterns in spellings.items():
+        own = [at for at, name in enumerate(squashed) if name == squash(role)]
         by_pattern = (
-            [at for at, name in enumerate(squashed) if name and re.fullmatch(pattern, name)]
-            for pattern in (squash(role), *patterns)
+            [at for at in others if re.fullmatch(pattern, squashed[at])] for pattern in patterns
         )
-        found[role] = next(filter(None, by_pattern), [])
+        found[role] = own or next(filter(None, by_pattern), [])
     return found
 
 
