@@ -85,6 +85,7 @@ def beside_peers(arguments):
         axes.set(
             title=name, xscale="log", xlabel="seconds", ylabel="empty distance", ylim=(0, None)
         )
+        axes.set_xlim(0.7, 1.3 * arguments.seconds)
         cells = [
             "; ".join(f"{figure(cost) or 'none'} in {seconds:.1f} s" for cost, seconds in points)
             for points in curves.values()
