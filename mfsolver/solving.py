@@ -166,7 +166,9 @@ def _search(run: Run, steps: list[Backend], is_chosen: bool) -> None:
         with run.sharing_time(1 / (len(steps) - index) if shares_time else 1):
             _take_step(run, step)
     wants_any_plan = run.allows_unserved or (is_chosen and not run.stopped)
-    if run.best is None and run.draft is None and wants_any_plan:
+    # What a backend for complete plans happens to leave is no best try at serving many.
+    is_scrap = run.may_serve_more and not getattr(steps[0], "leaves_unserved", False)
+    if (run.best is None or is_scrap) and run.draft is None and wants_any_plan:
         with blame(Author.of("construction", "savings", construct)):
             construct(run)
     run.join()

@@ -23,6 +23,7 @@ pytestmark = [
     pytest.mark.usefixtures("watchdog"),
 ]
 SEEDS = range(*map(int, os.environ.get("MFSOLVER_SEEDS", "0:180").split(":")))
+HARD_SEEDS = [5074]  # OR-Tools serves fewer jobs than a construction does.
 # Fine-tuning compiles for seconds, and claims no more than mfvrp-g.
 NAMED = [backend.name for backend in BUILT_IN if not getattr(backend, "tuning", None)]
 EFFORT = 0.1
@@ -38,7 +39,7 @@ REASONS = {
 }
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sorted({*SEEDS, *HARD_SEEDS}))
 def test_every_claim_is_true(seed):
     case = random_case(seed)
     plans = cheapest_plans(case.problem)
