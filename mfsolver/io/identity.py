@@ -8,7 +8,7 @@ import numpy as np
 
 from mfsolver.errors import InputError, alert
 from mfsolver.model import Instance, Shipments
-from mfsolver.model.arrays import Bools, Ints
+from mfsolver.model.arrays import Bools, Ints, occurrences
 
 ASSUMED_DEPOT = "The depot is "
 """How the assumption begins that an instance has where no depot was given."""
@@ -178,14 +178,6 @@ def _found_by_place(
         )
         alert(message)
     return found[trip]
-
-
-def occurrences(values: Ints) -> Ints:
-    """For each value, how often it has come before."""
-    order = np.argsort(values, kind="stable")
-    counts = np.empty_like(order)
-    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
-    return counts
 
 
 def _labels(columns: list[np.ndarray]) -> Ints:

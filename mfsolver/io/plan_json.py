@@ -78,7 +78,7 @@ def read_json(path: str | os.PathLike[str], instance: Instance, lenient: bool) -
         ]
         names = list(map(str, itertools.chain.from_iterable(visits)))
     # A shipment's first mention is its pickup, and its second the drop-off.
-    steps = identity.occurrences(identity.find_names(np.array(names, object), names)) % width
+    steps = arrays.occurrences(identity.find_names(np.array(names, object), names)) % width
     with _expecting(path, '"places" must hold lists with one entry for each "job"'):
         stated = _stated_places(document.get("places"), instance, names, steps)
 

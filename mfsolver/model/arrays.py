@@ -97,6 +97,14 @@ def offsets_of(lengths: ArrayLike) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def occurrences(values: Ints) -> Ints:
+    """For each value, how often it has come before."""
+    order = np.argsort(values, kind="stable")
+    counts = np.empty_like(order)
+    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
+    return counts
+
+
 def segment_of(offsets: Ints) -> Ints:
     """For each element of consecutive segments, the segment that holds it."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))

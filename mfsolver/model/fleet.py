@@ -108,9 +108,7 @@ class Fleet:
 
     def numbers(self, types: Ints) -> Ints:
         """Each route's vehicle, from 1: row by row, or by rows in turn if one is endless."""
-        order = np.argsort(types, kind="stable")
-        within = np.empty_like(order)
-        within[order] = np.arange(len(order)) - np.searchsorted(types[order], types[order])
+        within = arrays.occurrences(types)
         if np.isinf(self.count).any():
             return within * self.num_types + types + 1
         return arrays.offsets_of(self.usable(0))[types] + within + 1

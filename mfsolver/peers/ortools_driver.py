@@ -50,7 +50,7 @@ def _search_elsewhere(start: Solution | None, run: Run) -> None:
             worker.start()
         try:
             deadline = time.monotonic() + run.remaining - _SECONDS_TO_SEND
-            ours.send((instance, start, deadline, run.effort, run.allows_unserved))
+            ours.send((instance, start, deadline, run.effort))
             _listen(ours, run)
         except (EOFError, ConnectionError):
             if not run.stopped:  # A signal to the whole group may have ended it first.
@@ -87,11 +87,11 @@ def _work(pipe: Any, parent: int) -> None:
     from mfsolver.peers.ortools_search import best_plan
 
     instance: Instance
-    instance, start, deadline, effort, allows_unserved = pipe.recv()
+    instance, start, deadline, effort = pipe.recv()
     seconds = deadline - time.monotonic()
     limit = seconds if math.isfinite(seconds) else None
     run = Run(instance, limit, effort, progress=lambda _: os.getppid() != parent)
-    run.allows_unserved, next_report = allows_unserved, 0.0
+    next_report = 0.0
 
     def report(read: Callable[[], Solution]) -> None:
         nonlocal next_report

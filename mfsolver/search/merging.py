@@ -8,7 +8,7 @@ from mfsolver.kernels.nearest import build_tree, search
 from mfsolver.kernels.schedule import follow
 from mfsolver.kernels.space import Space
 from mfsolver.model import OPEN, Coordinates, Deliveries, Instance, Objective
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.arrays import Floats, Ints, occurrences
 from mfsolver.model.tolerance import SEARCH, allowance
 from mfsolver.reductions import Tasks
 from mfsolver.run import Stop
@@ -92,10 +92,7 @@ def _candidates(space: Space, tails: Ints, heads: Ints, most: int) -> tuple[Ints
     found, values = np.empty((len(tails), count), np.int64), np.empty((len(tails), count))
     tree = build_tree(space.geometry[0], heads[order], tolls)
     search(space.geometry, tree, heads[order], tolls, tails, False, found, values)
-    by_place = np.argsort(tails, kind="stable")
-    rank = np.empty_like(by_place)
-    rank[by_place] = np.arange(len(tails)) - np.searchsorted(tails[by_place], tails[by_place])
-    found = np.column_stack([found, (found[:, 0] + rank + 1) % len(heads)])
+    found = np.column_stack([found, (found[:, 0] + occurrences(tails) + 1) % len(heads)])
     return np.repeat(np.arange(len(tails)), count + 1), order[found.ravel()]
 
 

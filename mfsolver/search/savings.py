@@ -79,10 +79,7 @@ def _own_rows(fleet: Fleet, kind_of_row: Ints, kinds: Ints) -> Ints:
     by_kind = np.argsort(kind_of_row, kind="stable")
     sorted_kinds = kind_of_row[by_kind]
     vehicles_before = arrays.offsets_of(np.minimum(fleet.count, len(kinds))[by_kind].astype(int))
-    order = np.argsort(kinds, kind="stable")
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
-    vehicle = vehicles_before[np.searchsorted(sorted_kinds, kinds)] + rank
+    vehicle = vehicles_before[np.searchsorted(sorted_kinds, kinds)] + arrays.occurrences(kinds)
     last = np.searchsorted(sorted_kinds, kinds, "right") - 1
     return by_kind[np.minimum(np.searchsorted(vehicles_before, vehicle, "right") - 1, last)]
 
