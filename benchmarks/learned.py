@@ -14,11 +14,11 @@ from benchmarks.exact import epoch_model_optimum, paper_model_optimum
 from mfsolver.generators import generate_points
 from mfsolver.learning.checkpoint import shipped
 from mfsolver.learning.devices import on_device
-from mfsolver.meanfield.cells import cluster
-from mfsolver.meanfield.clustering import kd_cells
-from mfsolver.meanfield.control import Policy
-from mfsolver.meanfield.paper import environment
-from mfsolver.meanfield.paper.ppo import Agent
+from mfsolver.methods.meanfield.cells import cluster
+from mfsolver.methods.meanfield.clustering import kd_cells
+from mfsolver.methods.meanfield.control import Policy
+from mfsolver.methods.meanfield.paper import environment
+from mfsolver.methods.meanfield.paper.ppo import Agent
 from mfsolver.plot import plot_training
 
 FIRST_SEED = 1000  # Far from the seeds that were looked at during development.
@@ -105,7 +105,7 @@ def ppo(arguments):
     checkpoint = mfsolver.train(
         "mfvrp", path, recipe="paper", steps=arguments.ppo_steps, **PPO_BUDGET
     )
-    plot_training(checkpoint, arguments.images / "ppo-training.png")
+    plot_training(checkpoint.history, checkpoint.title, arguments.images / "ppo-training.png")
     with on_device("cpu"):
         judge_ppo(checkpoint, arguments.images)
 

@@ -9,7 +9,7 @@ import mfsolver
 from benchmarks.common import SCRATCH, figure, parser_for, print_table, solve, warm_up
 from mfsolver.generators import generate_roadmap
 from mfsolver.learning.checkpoint import shipped
-from mfsolver.roadgraph.rules import Greedy
+from mfsolver.methods.matac.rules import Greedy
 
 FIRST_SEED = 1000  # Training draws its maps from seeds above a million.
 RULES = {"vehicles": 3, "capacity": 2, "open": True, "objective": "makespan"}

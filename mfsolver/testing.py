@@ -14,7 +14,6 @@ import numpy as np
 
 from mfsolver.backends import Backend, Search
 from mfsolver.evaluation import evaluate
-from mfsolver.features import Feature, features
 from mfsolver.model import (
     OPEN,
     Deliveries,
@@ -26,8 +25,9 @@ from mfsolver.model import (
     Shipments,
     Solution,
 )
-from mfsolver.selection import why_not
-from mfsolver.solving import solve
+from mfsolver.model.features import Feature, features
+from mfsolver.pipeline.request import why_not
+from mfsolver.pipeline.solving import solve
 
 # Places 0 to 5 are stops. The depots, 6 and 7, are on purpose not first.
 _POINTS = [(10, 0), (11, 4), (12, 0), (13, 5), (9, 7), (6, 9), (0, 0), (15, 3)]

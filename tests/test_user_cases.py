@@ -8,7 +8,8 @@ import sys
 import numpy as np
 import pytest
 
-from mfsolver import InputError, Instance, PluginError, Solution, clock, solve
+from mfsolver import InputError, Instance, PluginError, Solution, solve
+from mfsolver.runtime import clock
 from tests.helpers import uniform
 
 pytestmark = pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")

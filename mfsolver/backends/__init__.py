@@ -1,9 +1,9 @@
 """Backends: thin adapters between ``solve`` and the methods. They import those lazily."""
 
 from mfsolver.backends.anneal import Anneal
-from mfsolver.backends.base import Backend, Search
+from mfsolver.backends.base import Backend, BaseBackend, Capability, Search
+from mfsolver.backends.constructions import Greedy, Savings
 from mfsolver.backends.exact import Exact
-from mfsolver.backends.greedy import Greedy
 from mfsolver.backends.matac import GreedyLoadFirst, GreedyUnloadFirst, Madqn, Matac
 from mfsolver.backends.mfvrp import (
     FiniteTunedMeanField,
@@ -13,7 +13,7 @@ from mfsolver.backends.mfvrp import (
     TunedMeanField,
 )
 from mfsolver.backends.ortools import Ortools
-from mfsolver.backends.pyvrp import Pyvrp, Savings
+from mfsolver.backends.pyvrp import Pyvrp
 
 BUILT_IN: tuple[Backend, ...] = (
     MeanField(),
@@ -37,6 +37,8 @@ __all__ = [
     "BUILT_IN",
     "Anneal",
     "Backend",
+    "BaseBackend",
+    "Capability",
     "Exact",
     "FiniteTunedMeanField",
     "Greedy",

@@ -1,27 +1,39 @@
 """The ``exact`` backend."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
-from mfsolver.backends.construction import construct
-from mfsolver.features import Feature
-from mfsolver.model import Instance, Objective
-from mfsolver.run import Run
-from mfsolver.search.exact import MAX_JOBS, Stopped, optimal_plan, seconds_needed
+from mfsolver.backends.base import BaseBackend, Capability
+from mfsolver.methods.exact import MAX_JOBS, prove_optimum, seconds_needed
+from mfsolver.model import Instance
+from mfsolver.model.features import Feature
+from mfsolver.runtime.run import Run
 
 _MAX_SECONDS = 8
 
 
 @dataclass(frozen=True)
-class Exact:
+class Exact(BaseBackend):
     """A proven optimum by dynamic programming, for about a dozen jobs."""
 
-    name: ClassVar[str] = "exact"
-    features: ClassVar[frozenset[Feature]] = frozenset(Feature) - {
-        Feature.TIME_WINDOWS,
-        Feature.TRAVEL_TIMES,
-    }
-    leaves_unserved: ClassVar[bool] = True
+    name = "exact"
+    features = frozenset(
+        {
+            Feature.SHIPMENTS,
+            Feature.DELIVERIES,
+            Feature.SHARED_LOADS,
+            Feature.MAX_JOBS,
+            Feature.LIMITED_FLEET,
+            Feature.MIXED_FLEET,
+            Feature.OTHER_END,
+            Feature.OPEN_ROUTES,
+            Feature.MAX_DISTANCE,
+            Feature.MAX_DURATION,
+            Feature.VEHICLE_COSTS,
+            Feature.FEWEST_VEHICLES,
+            Feature.MAKESPAN,
+        }
+    )
+    capabilities = frozenset({Capability.LEAVES_UNSERVED, Capability.ALL_OR_NOTHING})
 
     def why_not(self, instance: Instance) -> str | None:
         if instance.num_jobs > MAX_JOBS or seconds_needed(instance) > _MAX_SECONDS:
@@ -32,18 +44,4 @@ class Exact:
         return None
 
     def solve(self, instance: Instance, run: Run) -> None:
-        try:
-            plan = optimal_plan(instance, run.should_stop)
-        except Stopped:
-            construct(run)
-            return
-        verdict = run.offer(plan)
-        if verdict.num_jobs < instance.num_jobs:
-            run.refute(
-                f"Every way to split and order the jobs breaks a limit: at most {verdict.num_jobs} "
-                f"of the {instance.num_jobs} can be served. Add vehicles, or give --allow-unserved."
-            )
-        elif instance.objective is Objective.VEHICLES:
-            run.prove(verdict.cost, vehicles=verdict.num_vehicles)
-        else:
-            run.prove(verdict.cost)
+        prove_optimum(run)

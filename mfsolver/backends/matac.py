@@ -1,22 +1,19 @@
 """The makespan backends of the MATAC paper: ``matac``, ``madqn``, ``glf`` and ``guf``."""
 
-import math
 import os
 from dataclasses import dataclass
-from typing import ClassVar
 
-from mfsolver.errors import alert
-from mfsolver.features import Feature
-from mfsolver.learning.checkpoint import load_checkpoint, shipped
-from mfsolver.learning.devices import on_device, wants_gpu
+from mfsolver.backends.base import BaseBackend, Capability
+from mfsolver.learning.devices import wants_gpu
+from mfsolver.methods.matac import planning
+from mfsolver.methods.matac.policies import offer_policy_plans
+from mfsolver.methods.matac.rules import offer_greedy
 from mfsolver.model import Instance, arrays
-from mfsolver.roadgraph import planning
-from mfsolver.roadgraph.rules import offer_greedy
-from mfsolver.run import Run
+from mfsolver.runtime.run import Run
 
 
 @dataclass(frozen=True)
-class Matac:
+class Matac(BaseBackend):
     """A policy learned by multi-agent Tsallis actor-critic, for the least makespan.
 
     Parameters
@@ -28,9 +25,9 @@ class Matac:
         fewer by the factor (20 / jobs)². A time limit may cut them short.
     """
 
-    name: ClassVar[str] = "matac"
-    features: ClassVar[frozenset[Feature]] = planning.FEATURES
-    shares_time: ClassVar[bool] = True
+    name = "matac"
+    features = planning.FEATURES
+    capabilities = frozenset({Capability.SHARES_TIME})
 
     checkpoint: str | os.PathLike[str] | None = None
     device: str | None = None
@@ -50,27 +47,7 @@ class Matac:
         return planning.why_not(instance, planning.MAX_PACKAGES, planning.MAX_VEHICLES)
 
     def solve(self, instance: Instance, run: Run) -> None:
-        kinds = [self.name, f"{self.name}-paper"]
-        policy = load_checkpoint(self.checkpoint, kinds) if self.checkpoint else shipped(self.name)
-        usual = math.floor(256 * min(run.effort, 1000) * min(20 / instance.num_jobs, 1) ** 2)
-        samples = usual if self.samples is None else int(self.samples)
-        if policy.kind == self.name:
-            planning.offer_rollouts(policy, self.device, samples, run)
-        else:
-            with on_device(self.device):
-                from mfsolver.roadgraph.episodes import offer_episodes
-
-                offer_episodes(policy, samples, run)
-        if run.best is None:
-            _fall_back(policy.kind, run)
-
-
-def _fall_back(kind: str, run: Run) -> None:
-    cause = "had no time for a whole plan" if run.should_stop() else "found no plan"
-    offer_greedy(run, "glf")
-    if run.best is not None and not run.stopped:
-        message = f"The {kind} policy {cause}, so the rule glf made one."
-        alert(message)
+        offer_policy_plans(self.name, self.checkpoint, self.device, self.samples, run)
 
 
 class Madqn(Matac):
@@ -80,11 +57,11 @@ class Madqn(Matac):
 
 
 @dataclass(frozen=True)
-class GreedyLoadFirst:
+class GreedyLoadFirst(BaseBackend):
     """Each free vehicle fills up with the shortest jobs, then delivers them (GLF)."""
 
-    name: ClassVar[str] = "glf"
-    features: ClassVar[frozenset[Feature]] = planning.FEATURES
+    name = "glf"
+    features = planning.FEATURES
 
     def why_not(self, instance: Instance) -> str | None:
         return planning.why_not(instance, 3000, 3000)

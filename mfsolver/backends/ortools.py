@@ -1,37 +1,35 @@
 """The ``ortools`` backend."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
-from mfsolver.backends.construction import construct
-from mfsolver.features import TIMED, Feature, features
+from mfsolver.backends.base import BaseBackend
+from mfsolver.methods.peers.nodes import PEER_FEATURES, why_too_large
 from mfsolver.model import Instance, Objective, Solution
-from mfsolver.peers.nodes import why_too_large
-from mfsolver.run import Run
+from mfsolver.model.features import TIMED, Feature, features
+from mfsolver.runtime.run import Run
 
-_BYTES_PER_PAIR = 72  # It takes each matrix as lists of Python's integers.
+# For each pair of nodes. OR-Tools takes a matrix as lists of Python's integers.
+_BYTES, _BYTES_WITH_TIMES = 72, 96
 _UNAIDED_JOBS = 60  # Its first plan ignores the makespan. With more, it never evens that out.
 
 
 @dataclass(frozen=True)
-class Ortools:
+class Ortools(BaseBackend):
     """OR-Tools' routing solver, with guided local search."""
 
-    name: ClassVar[str] = "ortools"
-    features: ClassVar[frozenset[Feature]] = frozenset(Feature)
+    name = "ortools"
+    features = PEER_FEATURES | {Feature.MAKESPAN}
 
     def why_not(self, instance: Instance) -> str | None:
-        return why_too_large(instance, _BYTES_PER_PAIR + 24 * bool(features(instance) & TIMED))
+        return why_too_large(instance, _BYTES_WITH_TIMES if features(instance) & TIMED else _BYTES)
+
+    def wants_start(self, instance: Instance, run: Run) -> bool:
+        return instance.objective is Objective.MAKESPAN and instance.num_jobs > _UNAIDED_JOBS
 
     def solve(self, instance: Instance, run: Run) -> None:
-        from mfsolver.peers.ortools_driver import search
+        self.improve(instance, None, run)
 
-        if instance.objective is Objective.MAKESPAN and instance.num_jobs > _UNAIDED_JOBS:
-            construct(run)
-            run.begin(self.name)
-        search(run.best, run)
-
-    def improve(self, instance: Instance, solution: Solution, run: Run) -> None:
-        from mfsolver.peers.ortools_driver import search
+    def improve(self, instance: Instance, solution: Solution | None, run: Run) -> None:
+        from mfsolver.methods.peers.ortools_driver import search
 
         search(solution, run)

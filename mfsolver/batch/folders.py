@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from mfsolver.batch.tasks import PENDING, Outcome
 from mfsolver.errors import InputError, MfsolverError, OutputError
-from mfsolver.io import route_lists
 from mfsolver.io.database import FORMULA
 from mfsolver.io.files import SCRATCH_PATTERN, peek_text, replacing, scratch_beside
-from mfsolver.io.plan_json import load_json
+from mfsolver.io.plans import route_lists
+from mfsolver.io.plans.plan_json import load_json
 
 FORMAT, VERSION = "mfsolver-batch", 1
 _NO_INSTANCES = re.compile(

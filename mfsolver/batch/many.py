@@ -5,32 +5,32 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mfsolver.backends import Backend, Search
+from mfsolver.backends import Backend
 from mfsolver.batch import folders
 from mfsolver.batch import workers as pools
 from mfsolver.batch.tasks import PENDING, Attached, Outcome, Task
 from mfsolver.errors import InputError, alert
-from mfsolver.hookspecs import Postprocessor
-from mfsolver.interrupts import on_interrupt
 from mfsolver.io import ReadOptions
 from mfsolver.io.database import suffix_of
 from mfsolver.io.options import is_path
-from mfsolver.io.plans import PLAN_SUFFIXES
-from mfsolver.meanfield.clustering import Clusterer
+from mfsolver.io.plans.formats import PLAN_SUFFIXES
 from mfsolver.model import Instance, arrays
+from mfsolver.model.options import takes
+from mfsolver.pipeline.options import SearchOptions, num_cores
+from mfsolver.pipeline.selection import listed
 from mfsolver.registry import Registry, default_registry
-from mfsolver.selection import listed
-from mfsolver.solving import SEARCH_SETTINGS, check_settings, num_cores
+from mfsolver.runtime.interrupts import on_interrupt
 
 _SUMMARY_INTERVAL = 2.0  # Seconds.
 _ROWS_A_SECOND = 10_000  # A long summary is written less often: a second more for this many rows.
 
 
+@takes(SearchOptions)
 def solve_many(
     sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str] | Instance],
     backend: str | Backend = "auto",
@@ -43,20 +43,9 @@ def solve_many(
     keep_results: bool = True,
     options: ReadOptions | None = None,
     format: str | None = None,
-    refine: str | Search | Sequence[str | Search] | None = None,
-    time_limit: float | None = None,
-    effort: float = 1.0,
-    seed: int = 0,
-    threads: int | None = None,
-    clusterer: str | Clusterer | None = None,
-    clusters: int | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
-    device: str | None = None,
-    prefer: str | None = None,
-    postprocess: str | Postprocessor | Sequence[str | Postprocessor] = (),
-    allow_unserved: bool = False,
     progress: Callable[[Outcome, int, int], object] | None = None,
     registry: Registry | None = None,
+    **keywords: Any,
 ) -> list[Outcome]:
     """Solves each source as :func:`solve` would. One that fails costs only its own outcome.
 
@@ -81,9 +70,9 @@ def solve_many(
     progress
         Called with each outcome, how many are done, and how many there are.
     """
-    given, options, cores = locals(), options or ReadOptions(), num_cores()
-    settings = {name: given[name] for name in SEARCH_SETTINGS}
-    items = _items(sources, output, [options.roads, options.fleet, checkpoint])
+    search, options, cores = SearchOptions(**keywords), options or ReadOptions(), num_cores()
+    settings = {"backend": backend, **vars(search)}
+    items = _items(sources, output, [options.roads, options.fleet, search.checkpoint])
     if workers is not None:
         arrays.require(
             arrays.counts("workers", workers, (), 1) <= 1024,
@@ -93,15 +82,14 @@ def solve_many(
         )
     if executor is None and scheduler is None:
         workers = max(min(workers or cores, len(items)), 1)
-        settings["threads"] = threads or max(cores // workers, 1)
+        settings["threads"] = search.threads or max(cores // workers, 1)
     settings["threads"] = settings["threads"] or 1
-    check_settings(time_limit, effort, seed, settings["threads"])
     things = _things(settings, format, registry or default_registry())
     suffix = output and suffix_of(f"plans.{solution_format}", PLAN_SUFFIXES)
     options = dataclasses.replace(
         options, roads=_attach(options.roads), fleet=_attach(options.fleet)
     )
-    settings["checkpoint"] = _attach(checkpoint)
+    settings["checkpoint"] = _attach(search.checkpoint)
 
     def task_for(name: str, item: Any) -> Task:
         known = folders.best_known_beside(Path(item)) if is_path(item) else None

@@ -12,18 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from mfsolver import clock
 from mfsolver.batch.notes import noting_warnings
 from mfsolver.errors import MfsolverError, OutputError, alert, name_of
 from mfsolver.evaluation import evaluate
-from mfsolver.io import ReadOptions, check_output, read_solution
-from mfsolver.io.plans import seconds_to_write
+from mfsolver.io import ReadOptions, check_output
+from mfsolver.io.plans.formats import seconds_to_write
 from mfsolver.model import Instance
-from mfsolver.reading import read_with
+from mfsolver.pipeline.matching import read_solution
+from mfsolver.pipeline.reading import read_with
+from mfsolver.pipeline.result import Result
+from mfsolver.pipeline.solving import solve
 from mfsolver.registry import default_registry
-from mfsolver.result import Result
-from mfsolver.run import Stop
-from mfsolver.solving import solve
+from mfsolver.runtime import clock
+from mfsolver.runtime.stopping import Stop
 from mfsolver.version import __version__
 
 FAILED, PENDING = "failed", "pending"

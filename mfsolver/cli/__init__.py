@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mfsolver.cli.output import Exit, warn
 from mfsolver.errors import InternalError, MfsolverError, bug_report
-from mfsolver.interrupts import interruptible
+from mfsolver.runtime.interrupts import interruptible
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,8 +6,9 @@ import inspect
 from mfsolver.cli.common import Commands, add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.errors import UnsupportedError
+from mfsolver.pipeline.auto import choose_automatically
+from mfsolver.pipeline.request import why_not
 from mfsolver.registry import default_registry
-from mfsolver.selection import choose_automatically, why_not
 
 
 def add_to(commands: Commands) -> None:
@@ -26,7 +27,8 @@ def run(arguments: argparse.Namespace) -> Exit:
     chosen = None
     if instance is not None:
         try:
-            chosen, choice, *_ = choose_automatically(instance, default_registry())
+            preference = choose_automatically(instance, default_registry())
+            chosen, choice = preference.backend, preference.choice
         except UnsupportedError as error:
             choice = f"no: {error}"
         say(f"{'auto':<10} {choice}")

@@ -10,7 +10,7 @@ from mfsolver.cli import common
 from mfsolver.cli.common import Commands
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
-from mfsolver.io.plans import PLAN_SUFFIXES
+from mfsolver.io.plans.formats import PLAN_SUFFIXES
 
 _SHOWN = 20  # Assumptions.
 

@@ -4,16 +4,15 @@ import argparse
 import dataclasses
 import json
 
-from mfsolver import clock
 from mfsolver.cli.common import Commands, add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.cli.summary import summarise
 from mfsolver.evaluation import evaluate
 from mfsolver.evaluation.unservable import unservable
-from mfsolver.io import read_solution
-from mfsolver.partial import excusing
-from mfsolver.replanning.matching import with_earlier_depot
-from mfsolver.result import Result, Status
+from mfsolver.pipeline.matching import read_solution, with_earlier_depot
+from mfsolver.pipeline.partial import excusing
+from mfsolver.pipeline.result import Result, Status
+from mfsolver.runtime import clock
 
 
 def add_to(commands: Commands) -> None:

@@ -5,13 +5,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from mfsolver.cli.options import add_options, given_options
 from mfsolver.errors import InputError
 from mfsolver.io import ReadOptions
-from mfsolver.learning.devices import DEVICES
 from mfsolver.model import Instance, Objective
-from mfsolver.reading import read_with
+from mfsolver.pipeline.options import SearchOptions
+from mfsolver.pipeline.reading import read_with
 from mfsolver.registry import default_registry
-from mfsolver.solving import SEARCH_SETTINGS
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -57,30 +57,13 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the search").add_argument
-    add("--backend", default="auto", metavar="NAME", help="see `mfsolver backends` (default: auto)")
-    add("--refine", action="append", metavar="NAME", help="a search to run afterwards, or none")
-    add("--time-limit", type=float, metavar="S", help="seconds for all that one instance takes")
-    add("--effort", type=float, default=1.0, metavar="X", help="without a limit, scales the work")
-    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-    add("--threads", type=int, metavar="N", help="(default: all cores)")
-    add("--clusterer", metavar="NAME", help="kd (default), kmeans, kmedoids, or a plugin's")
-    add("--clusters", type=int, metavar="K", help="number of cells (default: by size)")
-    add("--checkpoint", metavar="FILE", help="a policy from `mfsolver train`")
-    add(
-        "--device",
-        choices=DEVICES,
-        help="where a policy runs (default: cpu, but to fine-tune)",
-    )
-    add("--prefer", choices=["learned"], help="use a learned policy wherever one applies")
-    add("--postprocess", action="append", default=[], metavar="NAME", help="a plugin's last step")
-    add(
-        "--allow-unserved", action="store_true", help="serve as many jobs as fit, and list the rest"
-    )
+    summary = "see `mfsolver backends` (default: auto)"
+    parser.add_argument("--backend", default="auto", metavar="NAME", help=summary)
+    add_options(parser, SearchOptions, "the search")
 
 
 def search_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in SEARCH_SETTINGS}
+    return {"backend": arguments.backend, **given_options(arguments, SearchOptions)}
 
 
 def problem_options(arguments: argparse.Namespace) -> ReadOptions:

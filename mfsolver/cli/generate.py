@@ -10,9 +10,9 @@ from mfsolver.cli.output import Exit, say
 from mfsolver.errors import InputError
 from mfsolver.generators import TRIP_SETS, generate_points, generate_roadmap, roadmaps
 from mfsolver.io import write_instance
-from mfsolver.io.columns import NODES, PLANE
 from mfsolver.io.database import Query, suffix_of
-from mfsolver.io.roads import write_roads
+from mfsolver.io.maps.roads import write_roads
+from mfsolver.io.tables.columns import NODES, PLANE
 
 
 def add_to(commands: Commands) -> None:

@@ -5,7 +5,6 @@ import dataclasses
 import json
 from pathlib import Path
 
-from mfsolver import clock
 from mfsolver.cli.common import (
     Commands,
     add_problem_options,
@@ -17,13 +16,14 @@ from mfsolver.cli.common import (
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.cli.summary import summarise
-from mfsolver.interrupts import uninterrupted
 from mfsolver.io import check_output
-from mfsolver.io.geojson import require_positions
-from mfsolver.io.plans import seconds_to_write
+from mfsolver.io.plans.formats import seconds_to_write
+from mfsolver.io.plans.geojson import require_positions
+from mfsolver.pipeline.result import Result
+from mfsolver.pipeline.solving import solve
 from mfsolver.plot import PLAN_PICTURES, check_picture
-from mfsolver.result import Result
-from mfsolver.solving import solve
+from mfsolver.runtime import clock
+from mfsolver.runtime.interrupts import uninterrupted
 
 _SECONDS_TO_EXIT = 0.15
 

@@ -2,7 +2,7 @@
 
 import math
 
-from mfsolver.result import Result
+from mfsolver.pipeline.result import Result
 
 _SHOWN = 20  # Violations.
 

@@ -7,8 +7,8 @@ from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.learning.checkpoint import Checkpoint
 from mfsolver.learning.devices import DEVICES
+from mfsolver.pipeline.training import RECIPES, train
 from mfsolver.plot import check_picture, plot_training
-from mfsolver.training import RECIPES, train
 
 
 def add_to(commands: Commands) -> None:
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> Exit:
 
         checkpoint = train(**options, progress=report)
     if arguments.plot:
-        plot_training(checkpoint, arguments.plot)
+        plot_training(checkpoint.history, checkpoint.title, arguments.plot)
     costs = [entry["cost"] for entry in checkpoint.history]
     say(
         f"Trained {checkpoint.kind} for {checkpoint.step:,} steps in {checkpoint.seconds:.0f} s "

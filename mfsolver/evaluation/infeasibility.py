@@ -11,6 +11,28 @@ from mfsolver.model.tolerance import exceeds
 
 def why_infeasible(instance: Instance) -> str | None:
     """Why no plan can exist and what would fix it, or ``None`` if no such proof is found."""
+    return _why_unservable(instance) or why_fleet_is_short(instance)
+
+
+def _why_unservable(instance: Instance) -> str | None:
+    if not instance.num_jobs or not (hopeless := unservable(instance)):
+        return None
+    job, reason = next(iter(hopeless.items()))
+    num_unreachable = sum(why.startswith("it is unreachable") for why in hopeless.values())
+    if num_unreachable == instance.num_jobs > 1:
+        nodes = instance.metric.describe(np.unique(instance.fleet.start))["node"][:5]
+        return (
+            f"Every job is unreachable from the depot at node {', '.join(map(str, nodes))}, or "
+            "has no road back. Choose another --depot."
+        )
+    message = f"Job {instance.jobs.ids.item(job)} cannot be served: {reason}."
+    if len(hopeless) > 1:
+        message += f" {len(hopeless) - 1:,} more cannot be served either."
+    return f"{message} Change the job or the limit, or give --allow-unserved."
+
+
+def why_fleet_is_short(instance: Instance) -> str | None:
+    """Like :func:`why_infeasible`, from the totals of the jobs and the fleet alone."""
     jobs, fleet = instance.jobs, instance.fleet
     present = fleet.count > 0
     num_vehicles = fleet.count.sum()
@@ -18,20 +40,6 @@ def why_infeasible(instance: Instance) -> str | None:
         return None
     if not num_vehicles:
         return f"There are {len(jobs):,} jobs and no vehicles. Add some to the fleet."
-    if hopeless := unservable(instance):
-        job, reason = next(iter(hopeless.items()))
-        num_unreachable = sum(why.startswith("it is unreachable") for why in hopeless.values())
-        if num_unreachable == len(jobs) > 1:
-            nodes = instance.metric.describe(np.unique(fleet.start))["node"][:5]
-            return (
-                f"Every job is unreachable from the depot at node {', '.join(map(str, nodes))}, or "
-                "has no road back. Choose another --depot."
-            )
-        more = f" {len(hopeless) - 1:,} more cannot be served either." * (len(hopeless) > 1)
-        return (
-            f"Job {jobs.ids.item(job)} cannot be served: {reason}.{more} Change the job or the "
-            "limit, or give --allow-unserved."
-        )
     room = (fleet.count[present] * fleet.max_jobs[present]).sum()
     if room < len(jobs):
         longest = fleet.max_jobs[present].max()

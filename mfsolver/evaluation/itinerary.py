@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from mfsolver.errors import InputError
-from mfsolver.features import TIMED, features
 from mfsolver.model import OPEN, Instance, Shipments, Solution, arrays
 from mfsolver.model.arrays import Bools, Floats
+from mfsolver.model.features import TIMED, features
 from mfsolver.model.tolerance import TOLERANCE, allowance
 
 _BUSY_ROUNDING = TOLERANCE / 100

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mfsolver.evaluation.shortcuts import ShortestPaths
-from mfsolver.features import TIMED, Feature, features
 from mfsolver.model import OPEN, Instance, RoadGraph
 from mfsolver.model.arrays import Bools, Floats, Ints
+from mfsolver.model.features import TIMED, Feature, features
+from mfsolver.model.tasks import Tasks
 from mfsolver.model.tolerance import TOLERANCE, exceeds
-from mfsolver.reductions import Tasks
 
 _PAIRS_PER_BLOCK = 200_000  # Of a job and a row of the fleet.
 _MAX_PAIRS = 1_000_000  # A tenth of a second. Jobs past it are left to the search,

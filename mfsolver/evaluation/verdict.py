@@ -1,12 +1,21 @@
 """What a plan costs, and whether it is feasible."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from mfsolver.evaluation.itinerary import Itinerary
 from mfsolver.evaluation.violations import Violation, find_violations
 from mfsolver.model import Instance, Objective, Shipments, Solution
+
+
+class Rank(NamedTuple):
+    """Orders plans: lower is better. ``vehicles`` is 0 unless they come first."""
+
+    minus_jobs: int
+    vehicles: int
+    cost: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,10 @@ class Evaluation:
     @property
     def feasible(self) -> bool:
         return not self.violations
+
+    def rank(self, objective: Objective) -> Rank:
+        vehicles = self.num_vehicles if objective is Objective.VEHICLES else 0
+        return Rank(-self.num_jobs, vehicles, self.cost)
 
 
 def evaluate(instance: Instance, solution: Solution) -> Evaluation:

@@ -1,16 +1,16 @@
 """Files and frames in, files and frames out."""
 
-from mfsolver.io import layouts
 from mfsolver.io.detect import detect_format
-from mfsolver.io.fields import read_dictionary
-from mfsolver.io.geojson import GeoMatrix
-from mfsolver.io.instances import read_json_instance, write_instance
+from mfsolver.io.maps.roads import read_roads
 from mfsolver.io.options import Reader, ReadOptions, Source
-from mfsolver.io.plans import check_output, read_solution, write_plan
-from mfsolver.io.pyvrp_data import read_pyvrp
-from mfsolver.io.roads import read_roads
-from mfsolver.io.stops import stop_table
-from mfsolver.io.trips import read_trips
+from mfsolver.io.plans.formats import check_output, write_plan
+from mfsolver.io.plans.geojson import GeoMatrix
+from mfsolver.io.plans.stops import stop_table
+from mfsolver.io.standard import layouts
+from mfsolver.io.standard.fields import read_dictionary
+from mfsolver.io.standard.instances import read_json_instance, write_instance
+from mfsolver.io.standard.pyvrp_data import read_pyvrp
+from mfsolver.io.tables.trips import read_trips
 
 READERS: dict[str, Reader] = {
     "trips": read_trips,
@@ -32,7 +32,6 @@ __all__ = [
     "check_output",
     "detect_format",
     "read_roads",
-    "read_solution",
     "stop_table",
     "write_instance",
     "write_plan",

@@ -11,8 +11,8 @@ import numba
 from numba import types
 from numba.core import event
 
-from mfsolver import clock
 from mfsolver.kernels.cache import KernelCache
+from mfsolver.runtime import clock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ from mfsolver.model import OPEN, GreatCircle, Instance, Metric, Plane
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.forbidden import FORBIDDEN_LEGS, longest_real_leg
 from mfsolver.model.metric import EARTH_RADIUS_KM, on_globe
-from mfsolver.reductions import Routes
+from mfsolver.model.routes import Routes
 
 _NO_MATRIX: Floats = np.empty((0, 0))
 

@@ -48,6 +48,10 @@ class Checkpoint:
     state: list[np.ndarray] = field(default_factory=list)
     path: str = ""
 
+    @property
+    def title(self) -> str:
+        return f"{self.kind}: {self.seconds:.0f} s on {self.device}"
+
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {name: getattr(self, name) for name in _HEADER}
         arrays = {

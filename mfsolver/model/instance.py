@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from enum import StrEnum
 from typing import cast
 
 import numpy as np
@@ -15,17 +14,10 @@ from mfsolver.model.fleet import Fleet
 from mfsolver.model.jobs import Jobs, Shipments, Unserved
 from mfsolver.model.metric import Coordinates, Metric
 from mfsolver.model.notebook import html_table
+from mfsolver.model.objective import Objective
 from mfsolver.model.roads import RoadNetwork
 from mfsolver.model.rules import Rules
 from mfsolver.model.snapping import lay_out_on
-
-
-class Objective(StrEnum):
-    """What a plan minimises."""
-
-    DISTANCE = "distance"
-    VEHICLES = "vehicles"  # The number of vehicles first, then distance.
-    MAKESPAN = "makespan"  # The time at which the last vehicle finishes.
 
 
 @dataclass(frozen=True, eq=False, repr=False)

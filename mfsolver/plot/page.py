@@ -13,7 +13,7 @@ from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
 from mfsolver.io.files import replacing
-from mfsolver.io.geojson import require_positions
+from mfsolver.io.plans.geojson import require_positions
 from mfsolver.plot.scene import EMPTY, FAINT, LOADED, Scene
 
 _MOST_LEGS = 15_000

@@ -8,7 +8,7 @@ import numpy as np
 
 from mfsolver.errors import unknown_name
 from mfsolver.io.database import suffix_of
-from mfsolver.io.geojson import require_positions
+from mfsolver.io.plans.geojson import require_positions
 from mfsolver.plot.files import STILL, save_figure
 from mfsolver.plot.scene import EMPTY, FAINT, LOADED, Scene
 

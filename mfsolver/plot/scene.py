@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mfsolver.evaluation import Itinerary
-from mfsolver.io.geojson import track
+from mfsolver.io.plans.geojson import track
 from mfsolver.model import GreatCircle, RoadGraph
 from mfsolver.model.arrays import Bools, Floats, Ints
 

@@ -1,9 +1,9 @@
 """The built-in plugin. It registers through the same hooks as any other."""
 
 from mfsolver import backends
-from mfsolver.hookspecs import hookimpl
 from mfsolver.io import READERS, Reader
-from mfsolver.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
+from mfsolver.methods.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
+from mfsolver.registry.hookspecs import hookimpl
 
 
 @hookimpl

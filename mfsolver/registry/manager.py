@@ -7,10 +7,9 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import pluggy
 
-from mfsolver import hookspecs
 from mfsolver.backends import Backend
 from mfsolver.errors import PluginError, PluginWarning, alert, name_of, unknown_name
-from mfsolver.registry import builtin
+from mfsolver.registry import builtin, hookspecs
 
 Kind: TypeAlias = Literal["backend", "reader", "clusterer", "postprocessor"]
 

@@ -21,9 +21,21 @@ class Vroom:
     """VROOM's construction heuristics and local search. ``exploration`` runs from 0 to 5."""
 
     name: ClassVar[str] = "vroom"
-    features: ClassVar[frozenset[Feature]] = frozenset(Feature) - {
-        *(Feature.MAX_DURATION, Feature.MAKESPAN, Feature.VEHICLE_COSTS, Feature.FEWEST_VEHICLES)
-    }
+    features: ClassVar[frozenset[Feature]] = frozenset(
+        {
+            Feature.SHIPMENTS,
+            Feature.DELIVERIES,
+            Feature.SHARED_LOADS,
+            Feature.MAX_JOBS,
+            Feature.LIMITED_FLEET,
+            Feature.MIXED_FLEET,
+            Feature.OTHER_END,
+            Feature.OPEN_ROUTES,
+            Feature.MAX_DISTANCE,
+            Feature.TIME_WINDOWS,
+            Feature.TRAVEL_TIMES,
+        }
+    )
 
     exploration: int | None = None
 

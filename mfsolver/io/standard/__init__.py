@@ -1,0 +1,1 @@
+"""Instance files in the field's standard formats and our own, and PyVRP's data."""

@@ -1,0 +1,1 @@
+"""The algorithms. Backends call them, and they report to a run."""

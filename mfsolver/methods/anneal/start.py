@@ -1,0 +1,40 @@
+"""Chooses the annealer for an instance, and gives it routes to start from."""
+
+from mfsolver.methods.anneal.driver import anneal
+from mfsolver.model import Solution
+from mfsolver.model.reductions import is_plain
+from mfsolver.model.routes import Routes
+from mfsolver.runtime.run import Run
+
+
+def anneal_from(solution: Solution | None, run: Run) -> None:
+    """Offers the run what annealing makes of ``solution``, or of a construction."""
+    start = None if solution is None else Routes.of(run.instance, solution)
+    if is_plain(run.instance, run.locked):
+        _anneal_plain(start, run)
+    else:
+        _anneal_with_limits(start, run)
+
+
+# Importing a kernel loads or compiles it, so each function imports only those that it runs.
+
+
+def _anneal_plain(start: Routes | None, run: Run) -> None:
+    from mfsolver.methods.anneal.plain.cycle import PlainSearch
+
+    if start is None:
+        from mfsolver.methods.construct.greedy import nearest_job_routes
+
+        run.begin("greedy")
+        start = nearest_job_routes(run.instance, run.should_stop)
+        run.offer(start.solution(run.instance))
+        run.begin("anneal")
+    anneal(PlainSearch(run, start), run)
+
+
+def _anneal_with_limits(start: Routes | None, run: Run) -> None:
+    from mfsolver.methods.anneal.limits.cycle import FleetSearch
+
+    search = FleetSearch(run, start)
+    run.offer(search.start.solution(run.instance))
+    anneal(search, run)

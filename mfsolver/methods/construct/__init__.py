@@ -1,0 +1,1 @@
+"""First plans, in near-linear time."""

@@ -1,0 +1,71 @@
+"""Declares each option once, as a dataclass's field. Keywords, help and flags follow from that."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Option:
+    """How an option is shown and typed.
+
+    Attributes
+    ----------
+    summary, details
+        One line for ``--help``, and what ``help()`` adds for Python.
+    metavar, parse, choices
+        Its value on the command line. An option whose default is ``False`` takes none.
+    flag
+        If that is not the keyword with hyphens.
+    repeats
+        Whether the flag may be given several times, for a list.
+    group
+        Its heading in ``--help``, if not that of the other options.
+    """
+
+    summary: str
+    details: str = ""
+    metavar: str | None = None
+    parse: Callable[[str], Any] = str
+    choices: Sequence[str] | None = None
+    flag: str | None = None
+    repeats: bool = False
+    group: str | None = None
+
+    def field(self, default: Any = None) -> Any:
+        """The dataclass field for this option."""
+        return field(default=default, metadata={"option": self})
+
+
+def options_of(declaration: Any) -> dict[str, Option]:
+    """The options of a dataclass, by keyword."""
+    return {one.name: one.metadata["option"] for one in fields(declaration)}
+
+
+def flag_of(declaration: Any, keyword: str) -> str:
+    return options_of(declaration)[keyword].flag or f"--{keyword.replace('_', '-')}"
+
+
+def takes(declaration: Any) -> Callable[[Function], Function]:
+    """Shows a dataclass's options in place of a function's ``**options``, and documents them.
+
+    The function's docstring must end with its own parameters.
+    """
+
+    def describe(function: Any) -> Any:
+        signature = inspect.signature(function)
+        parameters = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
+        parameters += inspect.signature(declaration).parameters.values()
+        function.__signature__ = signature.replace(parameters=parameters)
+        lines = [inspect.cleandoc(function.__doc__ or "")]
+        for keyword, option in options_of(declaration).items():
+            text = f"{option.summary[0].upper()}{option.summary[1:]}. {option.details}"
+            lines += [keyword, textwrap.indent(textwrap.fill(text), "    ")]
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return describe

@@ -1,6 +1,0 @@
-"""Optimal transport of empty vehicles from drop-offs to pickups, without a dense matrix."""
-
-from mfsolver.transport.multiscale import Transport
-from mfsolver.transport.sides import OutOfTime, Side
-
-__all__ = ["OutOfTime", "Side", "Transport"]
