@@ -47,7 +47,7 @@ def main():
     warm_up()
     warm_up("--backend", "greedy")
     rows = (measure(name, arguments) for name in arguments.only)
-    print_table(HEADER + BASELINES * arguments.baselines, rows)
+    print_table(HEADER + BASELINES if arguments.baselines else HEADER, rows)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,13 @@ from mfsolver.version import __version__
 
 
 def run_command(argv: Sequence[str] | None) -> Exit:
+    arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Ids may not fit the locale.
+    return arguments.run(arguments)
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="mfsolver",
         description="Plans pickup-and-delivery routes, checks them, and bounds their cost.",
@@ -20,10 +27,7 @@ def run_command(argv: Sequence[str] | None) -> Exit:
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for command in (solve, check, batch, convert, generate, train, backends):
         command.add_to(commands)
-    arguments = parser.parse_args(_join_depots(sys.argv[1:] if argv is None else argv))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # Ids may not fit the locale.
-    return arguments.run(arguments)
+    return parser.parse_args(_join_depots(words))
 
 
 def _join_depots(words: Sequence[str]) -> list[str]:

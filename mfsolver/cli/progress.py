@@ -19,7 +19,8 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[str, float, dict[str, float 
         from tqdm import tqdm
 
         # Made on first use, so that a note about compiling gets a line of its own.
-        bar = bar or tqdm(total=1, bar_format=_LAYOUT, leave=False, dynamic_ncols=True)
+        if bar is None:
+            bar = tqdm(total=1, bar_format=_LAYOUT, leave=False, dynamic_ncols=True)
         known = [f"{name} {value:,.6g}" for name, value in figures.items() if value is not None]
         bar.n, bar.desc = fraction, label
         bar.set_postfix_str(", ".join(known))
@@ -27,5 +28,5 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[str, float, dict[str, float 
     try:
         yield show
     finally:
-        if bar:
+        if bar is not None:
             bar.close()

@@ -15,9 +15,12 @@ from mfsolver.model.reductions import LINK_FEATURES
 from mfsolver.pipeline.request import PLAIN_REQUEST, Request, why_not
 from mfsolver.registry import Registry
 
-_FEW_JOBS = 150
-_EXACT_SECONDS = 0.5  # About a dozen jobs.
-_MATAC_WORK = 300_000  # Jobs² × vehicles, for a rollout of about a second.
+_FEW_JOBS = 150  # A rule of thumb for where PyVRP's moves still add to the annealer's.
+# On the maps of `benchmarks.roads`, the exact method takes 20 ms for 10 jobs. This allows about 12.
+_EXACT_SECONDS = 0.5
+# Jobs² × vehicles, for a rollout of about a second. That benchmark's largest case, 120 jobs for 12
+# vehicles, is within it, and OR-Tools alone ends at three times the makespan there.
+_MATAC_WORK = 300_000
 
 
 def _always(instance: Instance, request: Request) -> bool:
@@ -104,14 +107,10 @@ def choose_automatically(
         searches = [registry.get("backend", name) for name in preference.refine]
         if not preference.applies(instance, request) or not _suits(request, backend, searches):
             continue
-        steps = [(request.configured(backend), request)]
-        steps += [(search, request.of_refinement) for search in searches]
-        for step, asked in steps:
-            if reason := why_not(step, instance, asked):
-                refusals.append(f"{step.name} {reason.partition('; use')[0]}")
-                break
-        else:
+        refusal = _refusal(instance, request, request.configured(backend), searches)
+        if refusal is None:
             return preference
+        refusals.append(refusal)
     # Savings takes any instance, so the cause is something else that was asked for.
     asked_for = " and ".join(request.flags) or "--initial"
     raise UnsupportedError(
@@ -119,11 +118,22 @@ def choose_automatically(
     )
 
 
+def _refusal(
+    instance: Instance, request: Request, backend: Backend, searches: list[Backend]
+) -> str | None:
+    """Which step cannot take ``instance`` and why, without its advice to use another."""
+    steps = [(backend, request), *((search, request.of_refinement) for search in searches)]
+    for step, asked in steps:
+        if reason := why_not(step, instance, asked):
+            cause, _, _ = reason.partition("; use")
+            return f"{step.name} {cause}"
+    return None
+
+
 def _suits(request: Request, backend: Backend, searches: list[Backend]) -> bool:
     """Whether these steps could do what is asked on any instance at all."""
     steps = [backend, *searches]
     if request.missing_option(backend) or (request.is_warm and not isinstance(steps[-1], Search)):
         return False
-    if request.has_locks:
-        return all(Capability.KEEPS_LOCKS in declared(step).capabilities for step in steps)
-    return True
+    can_lock = all(Capability.KEEPS_LOCKS in declared(step).capabilities for step in steps)
+    return can_lock or not request.has_locks

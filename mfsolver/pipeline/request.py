@@ -33,10 +33,11 @@ class Request:
     @property
     def flags(self) -> list[str]:
         """What was asked for that not every backend has, as on the command line."""
-        flags = [f"--{keyword_of(name)}" for name in self._options_for(None)]
+        names = self._options_for(None)
+        flags = ["--device gpu" if name == "device" else f"--{keyword_of(name)}" for name in names]
         if self.has_locks:
             flags.append("--lock")
-        return [flag.replace("--device", "--device gpu") for flag in flags]
+        return flags
 
     def missing_option(self, backend: Backend) -> str | None:
         """An option that is given, and that ``backend`` has no field for."""

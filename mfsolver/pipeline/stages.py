@@ -93,6 +93,7 @@ def _needs_stand_in(run: Run, chain: Chain) -> bool:
 def _fall_back_on_savings(run: Run) -> None:
     """Constructs, unless that was tried, or the best plan serves all that can be served."""
     if run.draft is None and (run.best is None or run.may_serve_more):
+        run.end()
         with run.crew.working_for(Author.of("construction", "savings", construct)):
             construct(run)
 

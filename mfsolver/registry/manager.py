@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import pluggy
 
@@ -12,6 +12,11 @@ from mfsolver.errors import PluginError, PluginWarning, alert, name_of, unknown_
 from mfsolver.registry import builtin, hookspecs
 
 Kind: TypeAlias = Literal["backend", "reader", "clusterer", "postprocessor"]
+
+
+class _Entry(NamedTuple):
+    plugin: str
+    thing: Any
 
 
 class Registry:
@@ -23,7 +28,7 @@ class Registry:
     def __init__(self) -> None:
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
-        self._things: dict[Kind, dict[str, tuple[str, Any]]] = {kind: {} for kind in get_args(Kind)}
+        self._things: dict[Kind, dict[str, _Entry]] = {kind: {} for kind in get_args(Kind)}
         self._lock, self._has_installed = threading.RLock(), False
         self.register(builtin, hookspecs.PROJECT)
 
@@ -40,7 +45,9 @@ class Registry:
                 self._manager.unregister(name=name)
                 raise PluginError(f"The plugin {name!r} cannot be used: {error}") from error
             for kind, things in offered.items():
-                self._things[kind].update({key: (name, thing) for key, thing in things.items()})
+                self._things[kind].update(
+                    {key: _Entry(name, thing) for key, thing in things.items()}
+                )
 
     def including(self, things: Mapping[tuple[Kind, str], Any]) -> "Registry":
         """A registry that also knows ``things``, which another process has looked up."""
@@ -48,18 +55,18 @@ class Registry:
             return self
         registry = Registry()
         for (kind, name), thing in things.items():
-            registry._things[kind][name] = ("the caller", thing)
+            registry._things[kind][name] = _Entry("the caller", thing)
         return registry
 
     def get(self, kind: Kind, name: str) -> Any:
         if name not in self._things[kind] and name not in self.all(kind):
             raise unknown_name(kind, name, self._things[kind])
-        return self._things[kind][name][1]
+        return self._things[kind][name].thing
 
     def all(self, kind: Kind) -> dict[str, Any]:
         """Everything of one kind, by name."""
         self._load_installed()
-        return {name: thing for name, (_, thing) in sorted(self._things[kind].items())}
+        return {name: entry.thing for name, entry in sorted(self._things[kind].items())}
 
     def _offered_by(self, plugin: object) -> dict[Kind, Mapping[str, Any]]:
         hooks: dict[str, Kind] = {f"mfsolver_{kind}s": kind for kind in self._things}
@@ -82,7 +89,8 @@ class Registry:
         if not isinstance(name, str) or not usable:
             raise TypeError(f"{name!r} is not the name of a {kind}.")
         if name in self._things[kind]:
-            raise ValueError(f"{self._things[kind][name][0]!r} already has a {kind} {name!r}.")
+            owner = self._things[kind][name].plugin
+            raise ValueError(f"{owner!r} already has a {kind} {name!r}.")
 
     def _load_installed(self) -> None:
         from importlib.metadata import entry_points

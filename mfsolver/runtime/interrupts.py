@@ -21,7 +21,8 @@ class Interrupter:
         self.received: int | None = None
 
     def note(self, number: int, *_: object) -> None:
-        self.received = self.received or number
+        if self.received is None:
+            self.received = number
 
     def __call__(self, number: int, *_: object) -> None:
         self.note(number)
@@ -56,8 +57,10 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Lets no signal break into the block. The command line still learns of it."""
-    previous = _raising_handlers()
-    noting = {number: getattr(old, "note", signal.SIG_IGN) for number, old in previous.items()}
+    noting = {
+        number: handler.note if isinstance(handler, Interrupter) else signal.SIG_IGN
+        for number, handler in _raising_handlers().items()
+    }
     with _handling(noting):
         yield
 

@@ -1,6 +1,6 @@
 """Every claim of every backend, against a brute force that shares no code with them.
 
-For more seeds: MFSOLVER_SEEDS=1000:5000 python -m pytest tests/test_differential.py
+For more seeds: MFSOLVER_SEEDS=1000:5000 python -m pytest tests/backends/test_differential.py
 """
 
 import collections

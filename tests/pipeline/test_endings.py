@@ -89,7 +89,8 @@ def test_thousands_of_different_vehicles_get_work_in_no_time():
 
 def test_exact_falls_back_on_a_construction_and_says_so():
     result = solve(uniform(12), "exact", time_limit=1e-6)
-    assert (result.status, [stage.name for stage in result.stages]) == ("feasible", ["savings"])
+    stages = [stage.name for stage in result.stages]
+    assert (result.status, stages) == ("feasible", ["exact", "savings"])
 
 
 def test_a_failure_in_a_refinement_carries_the_plan(monkeypatch):

@@ -1,0 +1,24 @@
+"""The package's shape, beyond the layers that `lint-imports` checks."""
+
+import ast
+from collections import defaultdict
+
+from tests.conftest import ROOT
+
+PACKAGE = ROOT / "mfsolver"
+MODULES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
+
+
+def test_no_public_class_name_has_two_meanings():
+    homes = defaultdict(list)
+    for path, module in MODULES.items():
+        for node in module.body:
+            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                homes[node.name].append(path.relative_to(PACKAGE))
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
+
+
+def test_nothing_claims_all_features_at_once():
+    """A backend that did would also claim the next one."""
+    paths = [*MODULES, *ROOT.glob("plugins/*/*.py")]
+    assert [path for path in paths if "set(Feature)" in path.read_text(encoding="utf-8")] == []
