@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas
 
 TABLE_FORMATS = {".csv": "csv", ".tsv": "csv, DELIMITER '\t'", ".parquet": "parquet"}
+"""For each extension, how DuckDB is told to write it."""
 
 FORMULA = r"'*[=+\-@\t\r]"
 """Text that starts so gets a leading ``'`` in CSV, or a spreadsheet would run it."""
@@ -48,8 +49,10 @@ def _heeding_signals() -> Iterator[None]:
     raised: list[BaseException] = []
     handlers: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():
-        stops = (signal.SIGINT, signal.SIGTERM)
-        handlers = {stop: handler for stop in stops if callable(handler := signal.getsignal(stop))}
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            handler = signal.getsignal(stop)
+            if callable(handler):  # The default, and ignoring the signal, are numbers.
+                handlers[stop] = handler
 
     def handle(number: int, frame: object) -> None:
         try:
@@ -100,18 +103,16 @@ class Query:
             import duckdb
 
             table = database.sql(self.sql)
-            escaped = [
-                f"regexp_replace({name}, {literal(f'^({FORMULA})')}, '''\\1') AS {name}"
-                if kind == "VARCHAR" and suffix != ".parquet"
-                else name
-                for name, kind in zip(table.columns, map(str, table.types), strict=True)
+            columns = [
+                _escaped(name) if str(kind) == "VARCHAR" and suffix != ".parquet" else name
+                for name, kind in zip(table.columns, table.types, strict=True)
             ]
+            rows = f"SELECT {', '.join(columns)} FROM ({self.sql})"
             options = f"FORMAT {TABLE_FORMATS[suffix]}, USE_TMP_FILE false"
             try:
-                rows = f"SELECT {', '.join(escaped)} FROM ({self.sql})"
                 database.execute(f"COPY ({rows}) TO {literal(scratch)} ({options})")
             except duckdb.IOException as error:
-                raise OSError(str(error).rpartition(": ")[2].partition('"')[0]) from None
+                raise OSError(_cause_of(error)) from None
 
     @contextmanager
     def _connect(self) -> Iterator["duckdb.DuckDBPyConnection"]:
@@ -119,3 +120,16 @@ class Query:
             for name, columns in self.sources.items():
                 database.register(name, dict(columns))
             yield database
+
+
+def _escaped(column: str) -> str:
+    """SQL for a column of text in which no cell starts like a :data:`FORMULA`."""
+    formula, with_quote = literal(f"^({FORMULA})"), literal(r"'\1")
+    return f"regexp_replace({column}, {formula}, {with_quote}) AS {column}"
+
+
+def _cause_of(error: Exception) -> str:
+    """The system's own words at the end of DuckDB's message, without the scratch file's name."""
+    _, _, last_part = str(error).rpartition(": ")
+    cause, _, _ = last_part.partition('"')
+    return cause

@@ -16,10 +16,21 @@ from typing import IO, Any
 
 from mfsolver.errors import InputError, OutputError
 
-MAX_UNPACKED_BYTES = 4 * 2**30
+MAX_UNPACKED_BYTES = 4 * 2**30  # So that a small archive cannot fill the disk.
 SCRATCH_PATTERN = ".mfsolver-*.tmp"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+# What a file of each kind begins with.
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZIP_MAGIC = b"PK\x03\x04"
+_PARQUET_MAGIC = b"PAR1"
+
+_SPREADSHEET_MEMBERS = {"[Content_Types].xml", "mimetype"}  # Of .xlsx and .ods, which are zips.
+_ENCRYPTED_FLAG = 0x1  # Of a zip's member.
+_SNIFF_BYTES = 512  # UTF-16 and binary files have a zero byte within so many.
+_PEEK_CHARACTERS = 4096  # Enough for the header of any format.
+_MOST_TABLES_LISTED = 5
 
 
 @contextmanager
@@ -28,9 +39,9 @@ def unpacked(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
     try:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(Path(path).open("rb"))
-            if stream.peek(2).startswith(b"\x1f\x8b"):
+            if _begins_with(stream, _GZIP_MAGIC):
                 stream = stack.enter_context(gzip.open(stream))
-            elif stream.peek(4).startswith(b"PK\x03\x04"):
+            elif _begins_with(stream, _ZIP_MAGIC):
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 stream = stack.enter_context(archive.open(_only_table(path, archive)))
             yield io.BufferedReader(_Limited(path, stream))
@@ -41,9 +52,13 @@ def unpacked(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
         raise InputError(f"Cannot read {path}: {cause}.") from None
 
 
+def is_parquet(stream: io.BufferedReader) -> bool:
+    return _begins_with(stream, _PARQUET_MAGIC)
+
+
 def as_text(path: str | os.PathLike[str], stream: io.BufferedReader) -> IO[str]:
     """UTF-8 with any line ending. Stray bytes become U+FFFD, harmless in a column not in use."""
-    if b"\0" in stream.peek(512)[:512]:
+    if b"\0" in stream.peek(_SNIFF_BYTES)[:_SNIFF_BYTES]:
         raise InputError(f"{path} is not UTF-8 text. Save it in UTF-8.")
     return io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
 
@@ -58,12 +73,20 @@ def peek_text(path: str | os.PathLike[str]) -> str:
     if not Path(path).is_file():
         return ""
     with unpacked(path) as stream:
-        return "" if stream.peek(4).startswith(b"PAR1") else as_text(path, stream).read(4096)
+        return "" if is_parquet(stream) else as_text(path, stream).read(_PEEK_CHARACTERS)
+
+
+def _begins_with(stream: io.BufferedReader, magic: bytes) -> bool:
+    return stream.peek(len(magic)).startswith(magic)
 
 
 class _Limited(io.RawIOBase):
+    """A stream that refuses to give more than :data:`MAX_UNPACKED_BYTES`."""
+
     def __init__(self, path: str | os.PathLike[str], stream: io.BufferedReader) -> None:
-        self._path, self._stream, self._size = path, stream, 0
+        self._path = path
+        self._stream = stream
+        self._size = 0
 
     def readable(self) -> bool:
         return True
@@ -78,20 +101,23 @@ class _Limited(io.RawIOBase):
 
 
 def _only_table(path: str | os.PathLike[str], archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+    if _SPREADSHEET_MEMBERS & set(archive.namelist()):
         raise InputError(f"{path} is a spreadsheet. Save the sheet as CSV.")
     files = [
         member
         for member in archive.infolist()
         if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
     ]
-    tables = [file for file in files if file.filename.lower().endswith(_TABLE_SUFFIXES)] or files
+    tables = [file for file in files if file.filename.lower().endswith(_TABLE_SUFFIXES)]
+    if not tables:
+        tables = files
     if len(tables) != 1:
-        names = ", ".join(table.filename for table in tables[:5])
+        names = ", ".join(table.filename for table in tables[:_MOST_TABLES_LISTED])
         raise InputError(f"{path} holds {len(tables)} tables ({names}). Unpack the one to read.")
-    if tables[0].flag_bits & 1:
+    (table,) = tables
+    if table.flag_bits & _ENCRYPTED_FLAG:
         raise InputError(f"{path} is encrypted. Unpack it first.")
-    return tables[0]
+    return table
 
 
 @contextmanager

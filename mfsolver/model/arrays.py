@@ -13,6 +13,12 @@ Ints: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[Any]
 Row: TypeAlias = int | np.integer[Any]
 
+MAX_MAGNITUDE = 1e100
+"""Of a coordinate or a table's number. Their squares, and sums of those, must stay finite."""
+
+_MAX_INDEX = 2**53  # Indices arrive as doubles, which hold every whole number below this.
+_SINGLE_DIGITS = 6  # So many decimal digits always survive single precision.
+
 
 def require(ok: ArrayLike, name: str, values: ArrayLike, remedy: str) -> None:
     """Raises an :class:`InputError` that names the first of ``values`` that is not ``ok``."""
@@ -32,9 +38,7 @@ def floats(
 ) -> Floats:
     """A validated read-only copy of ``values``, broadcast to ``shape`` where one is given."""
     try:
-        first: Any = values
-        while isinstance(first, list | tuple) and first:  # A long list is converted only once.
-            first = first[0]
+        first = _first_leaf(values)  # It shows the type, so a long list is converted only once.
         given = np.asarray(first)
         if given.dtype.kind in "mM":  # NumPy would count their ticks, whatever those are.
             raise TypeError("give dates and durations in minutes, or read them from a table")
@@ -51,10 +55,17 @@ def floats(
         raise InputError(f"{name} has shape {array.shape}; expected {shape}.") from None
 
 
+def _first_leaf(values: Any) -> Any:
+    """The first element of nested lists. An array or a column is a leaf itself."""
+    while isinstance(values, list | tuple) and values:
+        values = values[0]
+    return values
+
+
 def _as_decimals(singles: Floats) -> Floats:
     """The numbers that were meant: 0.1 in single precision is 0.1000000015, which is above 0.1."""
     with np.errstate(all="ignore"):
-        scale = 10.0 ** (5 - np.floor(np.log10(np.abs(singles))))  # Six digits always survive.
+        scale = 10.0 ** (_SINGLE_DIGITS - 1 - np.floor(np.log10(np.abs(singles))))
         decimals = np.round(singles * scale) / scale
     return np.where(decimals.astype(np.float32) == singles, decimals, singles)
 
@@ -71,7 +82,7 @@ def indices(
 ) -> Ints:
     """A validated read-only array of 64-bit integers."""
     array = floats(name, values, shape, minimum)
-    require((array == np.floor(array)) & (array < 2**53), name, array, "give an index")
+    require((array == np.floor(array)) & (array < _MAX_INDEX), name, array, "give an index")
     return np.broadcast_to(array.astype(np.int64), array.shape)
 
 
@@ -82,7 +93,7 @@ def points(name: str, values: ArrayLike) -> Floats:
         return array.reshape(0, 2)
     if array.ndim != 2 or array.shape[1] != 2:
         raise InputError(f"{name} has shape {array.shape}; expected (n, 2), one point a row.")
-    require(np.abs(array) < 1e100, name, array, "use a larger unit of distance")
+    require(np.abs(array) < MAX_MAGNITUDE, name, array, "use a larger unit of distance")
     return array
 
 
@@ -100,9 +111,10 @@ def offsets_of(lengths: ArrayLike) -> Ints:
 def occurrences(values: Ints) -> Ints:
     """For each value, how often it has come before."""
     order = np.argsort(values, kind="stable")
-    counts = np.empty_like(order)
-    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
-    return counts
+    in_order = values[order]
+    earlier = np.empty_like(order)
+    earlier[order] = np.arange(len(order)) - np.searchsorted(in_order, in_order)
+    return earlier
 
 
 def segment_of(offsets: Ints) -> Ints:

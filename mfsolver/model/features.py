@@ -34,13 +34,12 @@ TIMED = frozenset({Feature.MAX_DURATION, Feature.TIME_WINDOWS, Feature.MAKESPAN}
 def features(instance: Instance) -> frozenset[Feature]:
     """The features that ``instance`` has."""
     jobs, fleet = instance.jobs, instance.fleet
-    deliveries = isinstance(jobs, Deliveries)
-    lightest_pair = np.partition(jobs.load, 1)[:2].sum() if len(jobs) > 1 else np.nan
+    has_deliveries = isinstance(jobs, Deliveries)
     windows = (jobs.earliest, jobs.latest, fleet.earliest, fleet.latest)
     present = {
-        Feature.SHIPMENTS: not deliveries,
-        Feature.DELIVERIES: deliveries,
-        Feature.SHARED_LOADS: not deliveries and lightest_pair <= allowance(fleet.capacity.max()),
+        Feature.SHIPMENTS: not has_deliveries,
+        Feature.DELIVERIES: has_deliveries,
+        Feature.SHARED_LOADS: not has_deliveries and _two_jobs_fit(instance),
         Feature.MAX_JOBS: np.isfinite(fleet.max_jobs).any(),
         Feature.LIMITED_FLEET: np.isfinite(fleet.count).any(),
         Feature.MIXED_FLEET: fleet.num_types > 1,
@@ -56,3 +55,11 @@ def features(instance: Instance) -> frozenset[Feature]:
     is_timed = any(present[feature] for feature in TIMED)
     present[Feature.TRAVEL_TIMES] = is_timed and instance.metric.durations is not None
     return frozenset(feature for feature, has in present.items() if has)
+
+
+def _two_jobs_fit(instance: Instance) -> bool:
+    """Whether the largest vehicle can carry the two lightest jobs at once."""
+    if instance.num_jobs < 2:
+        return False
+    lightest_pair = np.partition(instance.jobs.load, 1)[:2].sum()
+    return bool(lightest_pair <= allowance(instance.fleet.capacity.max()))

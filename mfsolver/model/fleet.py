@@ -13,6 +13,8 @@ from mfsolver.model.jobs import checked_ids
 OPEN = -1
 """The ``end`` of a vehicle that stays wherever its last stop is."""
 
+_MAX_COUNT = 1e12  # Of one type, so that the numbers of all vehicles fit in 64 bits.
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class Fleet:
@@ -86,7 +88,9 @@ class Fleet:
         if ids is not None:
             arrays.require(self.count <= 1, "count", self.count, "a row with an id is one vehicle")
         remedy = "leave it unlimited instead"
-        arrays.require(np.isinf(self.count) | (self.count < 1e12), "count", self.count, remedy)
+        arrays.require(
+            np.isinf(self.count) | (self.count < _MAX_COUNT), "count", self.count, remedy
+        )
         remedy = "a shift cannot end before it starts"
         arrays.require(self.earliest <= self.latest, "latest", self.latest, remedy)
 
@@ -100,7 +104,8 @@ class Fleet:
 
     def take(self, rows: Ints) -> "Fleet":
         """These rows, without names."""
-        return Fleet(*(getattr(self, field.name)[rows] for field in fields(self)[:-1]))
+        names = [field.name for field in fields(self) if field.name != "ids"]
+        return Fleet(**{name: getattr(self, name)[rows] for name in names})
 
     def usable(self, num_jobs: int) -> Ints:
         """The count of each type, with one vehicle per job standing in for no limit."""
@@ -111,10 +116,14 @@ class Fleet:
         within = arrays.occurrences(types)
         if np.isinf(self.count).any():
             return within * self.num_types + types + 1
-        return arrays.offsets_of(self.usable(0))[types] + within + 1
+        return self._vehicles_before()[types] + within + 1
 
     def types_of(self, numbers: Ints) -> Ints:
         """The inverse of :meth:`numbers`. Numbers past the fleet count against its last row."""
         if np.isinf(self.count).any():
             return (numbers - 1) % self.num_types
-        return np.searchsorted(arrays.offsets_of(self.usable(0))[1:-1], numbers)
+        return np.searchsorted(self._vehicles_before()[1:], numbers)
+
+    def _vehicles_before(self) -> Ints:
+        """For each row of a limited fleet, how many vehicles the rows above it have."""
+        return arrays.offsets_of(self.count.astype(np.int64))[:-1]

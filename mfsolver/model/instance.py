@@ -1,23 +1,24 @@
 """The one instance model that every reader builds and every backend takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, unknown_name
-from mfsolver.model import arrays, trips, units
+from mfsolver.errors import InputError
+from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import Fleet
-from mfsolver.model.jobs import Jobs, Shipments, Unserved
-from mfsolver.model.metric import Coordinates, Metric
+from mfsolver.model.jobs import Jobs, Unserved
+from mfsolver.model.metric import Metric
 from mfsolver.model.notebook import html_table
 from mfsolver.model.objective import Objective
+from mfsolver.model.options import takes
 from mfsolver.model.roads import RoadNetwork
-from mfsolver.model.rules import Rules
-from mfsolver.model.snapping import lay_out_on
+from mfsolver.model.rules import Rules, checked_objective, checked_speed
+from mfsolver.model.trips import Trips, gather_parts, require_known_places
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,23 +55,17 @@ class Instance:
 
     def __post_init__(self) -> None:
         for field, kind in (("metric", Metric), ("jobs", Jobs), ("fleet", Fleet)):
-            if not isinstance(value := getattr(self, field), kind):
+            value = getattr(self, field)
+            if not isinstance(value, kind):
                 raise InputError(f"{field} is a {type(value).__name__}; give a {kind.__name__}.")
-        if self.objective not in list(Objective):
-            raise unknown_name("objective", self.objective, Objective)
-        speed = arrays.floats("speed", self.speed, ())
-        arrays.require(speed > 0, "speed", speed, "it must be positive")
-        remedy = f"the metric has only {self.metric.num_places} places, numbered from 0"
-        used = {"places": self.jobs.places, "start": self.fleet.start, "end": self.fleet.end}
-        for field, places in used.items():
-            arrays.require(places < self.metric.num_places, field, places, remedy)
         arrays.set_fields(
             self,
-            objective=Objective(self.objective),
-            speed=float(speed),
+            objective=checked_objective(self.objective),
+            speed=checked_speed(self.speed),
             unserved=tuple(self.unserved),
             assumptions=tuple(self.assumptions),
         )
+        require_known_places(self.metric, self.jobs, self.fleet)
 
     @property
     def num_jobs(self) -> int:
@@ -92,40 +87,28 @@ class Instance:
         return html_table(f"Instance {self.name}", rows)
 
     def travel_times(self, origins: Ints, destinations: Ints) -> Floats:
-        return (self.metric.durations or self.metric).pairs(origins, destinations) / self.speed
+        """The time from each origin to its destination. The two arrays broadcast."""
+        metric = self.metric if self.metric.durations is None else self.metric.durations
+        return metric.pairs(origins, destinations) / self.speed
 
     def under(self, rules: Rules) -> "Instance":
         """This instance with other limits. The rules' speed is as in :func:`mfsolver.read`."""
-        speed = self.speed
-        if rules.speed is not None:
-            given = arrays.floats("speed", rules.speed, ())
-            arrays.require(given > 0, "speed", given, "it must be positive")
-            speed = units.own_speed(self.metric, float(given))
         return replace(
             self,
+            speed=rules.on_speed(self.speed, self.metric),
             jobs=rules.on_jobs(self.jobs),
             fleet=rules.on_fleet(self.fleet),
-            objective=cast(Objective, rules.objective or self.objective),
-            speed=speed,
+            objective=rules.on_objective(self.objective),
         )
 
     @classmethod
+    @takes(Rules)
     def from_trips(
         cls,
         pickups: ArrayLike,
         dropoffs: ArrayLike,
         *,
         depots: ArrayLike | None = None,
-        max_jobs: float | None = None,
-        vehicles: int | None = None,
-        capacity: float | None = None,
-        open: bool = False,
-        objective: str | None = None,
-        speed: float | None = None,
-        pickup_service: float | None = None,
-        dropoff_service: float | None = None,
-        max_distance: float | None = None,
-        max_duration: float | None = None,
         loads: ArrayLike = 1.0,
         earliest: ArrayLike = -np.inf,
         latest: ArrayLike = np.inf,
@@ -135,10 +118,11 @@ class Instance:
         ids: ArrayLike | None = None,
         rows: ArrayLike | None = None,
         in_minutes: bool = False,
+        **keywords: Any,
     ) -> "Instance":
         """Trips, by default for vehicles that carry one at a time and return to their depot.
 
-        The keywords from ``max_jobs`` to ``max_duration`` are those of :func:`mfsolver.read`.
+        The keywords from ``max_jobs`` on are those of :func:`mfsolver.read`.
 
         Parameters
         ----------
@@ -161,29 +145,19 @@ class Instance:
         in_minutes
             Whether the times are minutes, where a network without degrees leaves that open.
         """
-        given = locals()
-        rules = Rules(**{field.name: given[field.name] for field in fields(Rules)})
-        notes: list[str] = []
-        off_map: dict[int, str] = {}
-        pace = 1.0
-        if isinstance(metric, Metric):
-            places, bases = trips.given_places(pickups, dropoffs, depots)
-        elif isinstance(metric, RoadNetwork):
-            metric, places, bases, off_map = lay_out_on(metric, pickups, dropoffs, depots, notes)
-            pace = units.speed_on_map(metric.network, speed, in_minutes, notes)
-        else:
-            ends = (pickups, dropoffs, depots)
-            metric, places, bases = trips.lay_out(metric, rounding, *ends, notes)
-        earliest, latest = trips.pickup_windows(earliest, latest, len(places))
-        shipments = Shipments(places, loads, earliest, latest, ids=ids, rows=rows)
-        instance = cls(metric, shipments, trips.fleet_at(bases, fleet), speed=pace).under(rules)
-        jobs, unserved = trips.without_off_map(instance.jobs, off_map)
-        if speed is None and units.takes_km_per_hour(metric):
-            trips.require_no_clock(jobs, instance.fleet)
-            if instance.objective is Objective.MAKESPAN or jobs.service.any():
-                notes.append(f"Driving 1 {metric.unit} takes one unit of time (set --speed).")
-        is_limited = max_jobs is not None or instance.objective is Objective.MAKESPAN
-        fleet = trips.with_defaults(instance.fleet, jobs, is_limited, notes)
-        if isinstance(metric, Coordinates) and len(jobs):
-            trips.warn_of_strays(metric, jobs, bases)
-        return replace(instance, jobs=jobs, fleet=fleet, unserved=unserved, assumptions=notes)
+        rules = Rules(**keywords)
+        trips = Trips(
+            pickups=pickups,
+            dropoffs=dropoffs,
+            depots=depots,
+            loads=loads,
+            earliest=earliest,
+            latest=latest,
+            fleet=fleet,
+            metric=metric,
+            rounding=rounding,
+            ids=ids,
+            rows=rows,
+            in_minutes=in_minutes,
+        )
+        return cls(**gather_parts(trips, rules)._asdict())

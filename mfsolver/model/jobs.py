@@ -10,7 +10,7 @@ from mfsolver.errors import InputError
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 
-MAX_JOBS = 5_000_000
+MAX_JOBS = 5_000_000  # Of one instance, so that a wrong file cannot take all memory.
 
 
 class Unserved(NamedTuple):
@@ -93,7 +93,8 @@ class Jobs:
 
     def take(self, chosen: Ints) -> Self:
         """The jobs with these rising indices."""
-        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        columns = {field.name: getattr(self, field.name)[chosen] for field in fields(self)}
+        return type(self)(**columns)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} {type(self).__name__.lower()}>"
@@ -120,19 +121,24 @@ def _by_stop(
 ) -> Floats:
     """A (jobs, stops per job) column. Where jobs have one stop, a flat array goes by job."""
     array = arrays.floats(name, values, minimum=minimum, finite=finite)
-    if shape[1] == 1 and array.shape == shape[:1]:
+    num_jobs, stops_per_job = shape
+    if stops_per_job == 1 and array.shape == (num_jobs,):
         array = array[:, None]
     return arrays.floats(name, array, shape, finite=False)
 
 
 def checked_ids(ids: ArrayLike, count: int) -> np.ndarray:
+    """A read-only array of ``count`` unique names: all integers, or else all text."""
     array = np.array(ids, dtype=None if hasattr(ids, "dtype") else object)
     if array.shape != (count,):
         raise InputError(f"ids has shape {array.shape}; expected {count} ids.")
     if array.dtype.kind not in "iu":
         names = array.tolist()
-        whole = all(type(name) is int and abs(name) < 2**63 for name in names)
-        array = np.array(names, np.int64) if whole else np.array(list(map(str, names)), object)
+        if all(type(name) is int and abs(name) < 2**63 for name in names):
+            array = np.array(names, np.int64)
+        else:
+            array = np.array(list(map(str, names)), object)
+    # Row numbers are the usual ids, and need no set to show that they are unique.
     is_rising = array.dtype.kind in "iu" and (array[1:] > array[:-1]).all()
     if not is_rising and len(set(array.tolist())) < count:
         values, times = np.unique(array, return_counts=True)

@@ -11,8 +11,14 @@ from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.rounding import Rounding
 
-EARTH_RADIUS_KM = 6371.0088
-MAX_BLOCK_BYTES = 2 * 2**30
+EARTH_RADIUS_KM = 6371.0088  # The mean radius.
+MAX_BLOCK_BYTES = 2 * 2**30  # Of one table of distances, which is then 16,384 places square.
+DOUBLE_BYTES = 8
+STRIP_ROWS = 256  # A large table is worked on in strips, to keep the temporaries small.
+
+# TSPLIB's own constants. Its published optima depend on these very digits.
+_TSPLIB_PI = 3.141592
+_TSPLIB_RADIUS_KM = 6378.388
 
 
 class Metric(ABC):
@@ -43,15 +49,15 @@ class Metric(ABC):
 
     def block(self, origins: Ints, destinations: Ints) -> Floats:
         """The (origins, destinations) table of distances, refused if it is too large."""
-        size = 8 * len(origins) * len(destinations)
+        size = DOUBLE_BYTES * len(origins) * len(destinations)
         if size > MAX_BLOCK_BYTES:
             raise UnsupportedError(
                 f"A table of {len(origins):,} by {len(destinations):,} distances needs "
                 f"{size / 2**30:.1f} GB; the limit is {MAX_BLOCK_BYTES / 2**30:g} GB."
             )
         table = np.empty((len(origins), len(destinations)))
-        for first in range(0, len(origins), 256):  # In strips, to keep the temporaries small.
-            strip = slice(first, first + 256)
+        for first in range(0, len(origins), STRIP_ROWS):
+            strip = slice(first, first + STRIP_ROWS)
             table[strip] = self.pairs(origins[strip, None], destinations[None, :])
         return table
 
@@ -91,7 +97,9 @@ class Coordinates(Metric):
         return self.rounding.mode in ("none", "ceil")
 
     def positions(self, places: Ints) -> Floats:
-        return self.points[places, :: -1 if self.axes[0] == "lat" else 1]
+        if self.axes[0] == "lat":
+            return self.points[places, ::-1]
+        return self.points[places]
 
     def arguments(self) -> dict[str, Any]:
         return {"points": self.points, "rounding": self.rounding}
@@ -116,7 +124,7 @@ class GreatCircle(Coordinates):
 
     axes = ("lat", "lon")
     unit = "km"
-    LIMITS = (90, 180)
+    LIMITS = (90, 180)  # The largest latitude and longitude.
 
     @classmethod
     def checked(cls, name: str, points: ArrayLike) -> Floats:
@@ -150,9 +158,11 @@ class Tsplib(Metric):
         if formula not in self.FORMULAS:
             raise unknown_name("formula", formula, self.FORMULAS)
         self.points = arrays.floats("points", points)
-        if self.points.shape[1:] != (width := 2 + formula.endswith("3D"),):
+        width = 3 if formula.endswith("3D") else 2
+        if self.points.shape[1:] != (width,):
             raise InputError(f"{formula} needs {width} coordinates for each node.")
-        self.formula, self.rounding = formula, Rounding.of(rounding)
+        self.formula = formula
+        self.rounding = Rounding.of(rounding)
 
     @property
     def num_places(self) -> int:
@@ -161,28 +171,44 @@ class Tsplib(Metric):
     def pairs(self, origins: Ints, destinations: Ints) -> Floats:
         here, there = self.points[origins], self.points[destinations]
         if self.formula == "GEO":
-            # Degrees.minutes. The published optima depend on these very constants.
-            here, there = (3.141592 * (5 * p - 2 * np.trunc(p)) / 540 for p in (here, there))
-            (north, east), middle = np.moveaxis(np.cos(here - there), -1, 0), (here + there)[..., 0]
-            cosine = ((1 + east) * north - (1 - east) * np.cos(middle)) / 2
-            arc = 6378.388 * np.arccos(np.clip(cosine, -1, 1))
-            whole = self.rounding.name == "floor"
-            return np.where(origins == destinations, 0, self.rounding(arc + whole))
+            arcs = _tsplib_arcs(here, there)
+            if self.rounding.name == "floor":
+                arcs = arcs + 1  # TSPLIB's way of rounding up.
+            return np.where(origins == destinations, 0, self.rounding(arcs))
         steps = np.abs(here - there)
-        if self.formula.startswith(("MAN", "MAX")):
-            return self.rounding(steps.sum(axis=-1) if "N" in self.formula else steps.max(axis=-1))
-        return self.rounding(
-            np.sqrt((steps**2).sum(axis=-1) / (10 if self.formula == "ATT" else 1))
-        )
+        if self.formula.startswith("MAN"):
+            return self.rounding(steps.sum(axis=-1))
+        if self.formula.startswith("MAX"):
+            return self.rounding(steps.max(axis=-1))
+        squared = (steps**2).sum(axis=-1)
+        if self.formula == "ATT":
+            squared = squared / 10
+        return self.rounding(np.sqrt(squared))
 
     def describe(self, places: Ints) -> dict[str, np.ndarray]:
         return {"x": self.points[places, 0], "y": self.points[places, 1]}
 
     def positions(self, places: Ints) -> Floats:
-        return self.points[places, 1::-1] if self.formula == "GEO" else self.points[places, :2]
+        if self.formula == "GEO":
+            return self.points[places, ::-1]
+        return self.points[places, :2]
 
     def arguments(self) -> dict[str, Any]:
         return {"points": self.points, "formula": self.formula, "rounding": self.rounding}
+
+
+def _tsplib_arcs(here: Floats, there: Floats) -> Floats:
+    """Kilometres between (latitude, longitude) points that are written as degrees.minutes."""
+    here, there = _tsplib_radians(here), _tsplib_radians(there)
+    north, east = np.moveaxis(np.cos(here - there), -1, 0)
+    latitude_sum = (here + there)[..., 0]
+    cosine = ((1 + east) * north - (1 - east) * np.cos(latitude_sum)) / 2
+    return _TSPLIB_RADIUS_KM * np.arccos(np.clip(cosine, -1, 1))
+
+
+def _tsplib_radians(angles: Floats) -> Floats:
+    # The fraction counts minutes, so the degrees are whole + 5/3 (angle - whole).
+    return _TSPLIB_PI * (5 * angles - 2 * np.trunc(angles)) / (3 * 180)
 
 
 class Matrix(Metric):
@@ -207,14 +233,16 @@ class Matrix(Metric):
             raise InputError(f"distances has shape {table.shape}; expected a square matrix.")
         diagonal = table.diagonal()
         arrays.require(diagonal == 0, "The diagonal of distances", diagonal, "set it to 0")
-        self.unit, self.rounding = unit, Rounding.of(rounding)
+        self.unit = unit
+        self.rounding = Rounding.of(rounding)
         self._distances = self.rounding(table)
         if durations is not None:
             self.durations = Matrix(arrays.floats("durations", durations, table.shape, minimum=0))
         count = len(table)
-        self._nodes = (
-            np.arange(count) if nodes is None else arrays.indices("nodes", nodes, (count,))
-        )
+        if nodes is None:
+            self._nodes = np.arange(count)
+        else:
+            self._nodes = arrays.indices("nodes", nodes, (count,))
         self._points = None if points is None else arrays.floats("points", points, (count, 2))
 
     @property
@@ -231,10 +259,13 @@ class Matrix(Metric):
         return None if self._points is None else self._points[places]
 
     def arguments(self) -> dict[str, Any]:
+        durations = None
+        if self.durations is not None:
+            durations = self.durations.arguments()["distances"]
         return {
             "distances": self._distances,
             "unit": self.unit,
-            "durations": self.durations and self.durations.arguments()["distances"],
+            "durations": durations,
             "nodes": self._nodes,
             "points": self._points,
         }

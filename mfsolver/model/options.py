@@ -18,13 +18,16 @@ class Option:
     summary, details
         One line for ``--help``, and what ``help()`` adds for Python.
     metavar, parse, choices
-        Its value on the command line. An option whose default is ``False`` takes none.
+        Its value on the command line. An option whose default is ``False`` takes none. ``parse``
+        may raise an :class:`InputError` to say what is wrong with the text.
     flag
         If that is not the keyword with hyphens.
     repeats
         Whether the flag may be given several times, for a list.
     group
         Its heading in ``--help``, if not that of the other options.
+    hint
+        What ``--help`` adds to the summary, on how the flag is typed.
     """
 
     summary: str
@@ -35,6 +38,7 @@ class Option:
     flag: str | None = None
     repeats: bool = False
     group: str | None = None
+    hint: str = ""
 
     def field(self, default: Any = None) -> Any:
         """The dataclass field for this option."""
@@ -47,6 +51,7 @@ def options_of(declaration: Any) -> dict[str, Option]:
 
 
 def flag_of(declaration: Any, keyword: str) -> str:
+    """What the command line calls an option."""
     return options_of(declaration)[keyword].flag or f"--{keyword.replace('_', '-')}"
 
 

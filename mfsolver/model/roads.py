@@ -1,6 +1,6 @@
 """Street networks, and the metric of shortest paths among some of their nodes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,19 @@ from numpy.typing import ArrayLike
 from mfsolver.errors import InputError, UnsupportedError
 from mfsolver.model import arrays
 from mfsolver.model.arrays import Floats, Ints
-from mfsolver.model.metric import MAX_BLOCK_BYTES, GreatCircle, Metric, Plane, on_globe
+from mfsolver.model.metric import (
+    DOUBLE_BYTES,
+    MAX_BLOCK_BYTES,
+    GreatCircle,
+    Metric,
+    Plane,
+    on_globe,
+)
 
 MAX_NODES = 2_000_000
-_STRIP_BYTES = 2**25  # Of Dijkstra's rows over the whole network, at one time.
+_STRIP_BYTES = 2**25  # Of Dijkstra's rows over the whole network, at one time. It bounds memory.
+_INT64_DIGITS = 18  # Every whole number with so many digits fits.
+_NO_PATH_FACTOR = 1000  # A missing path counts as this many of the longest. A rule of thumb.
 
 
 class RoadNetwork:
@@ -52,15 +61,14 @@ class RoadNetwork:
         if not 0 < len(names) <= MAX_NODES:
             raise InputError(f"The map has {len(names):,} nodes; give 1 to {MAX_NODES:,}.")
         self._index = {name: position for position, name in enumerate(names)}
-        is_whole = all(n.isdecimal() and len(n) < 19 and n == str(int(n)) for n in names)
-        self.nodes = np.array(names, np.int64 if is_whole else object)
+        self.nodes = np.array(names, np.int64 if all(map(_is_integer, names)) else object)
         lengths = arrays.floats("lengths", lengths, minimum=0)
-        ends = [arrays.indices("tails", tails), arrays.indices("heads", heads, lengths.shape)]
+        tails = arrays.indices("tails", tails)
+        heads = arrays.indices("heads", heads, lengths.shape)
+        ends = [tails, heads]
         arrays.require(np.less(ends, len(names)), "edges", ends, "there is no such node")
-        order = np.argsort(lengths, kind="stable")
-        kept = order[np.unique((ends[0] * len(names) + ends[1])[order], return_index=True)[1]]
-        kept = kept[ends[0][kept] != ends[1][kept]]
-        self.tails, self.heads, self.lengths = ends[0][kept], ends[1][kept], lengths[kept]
+        kept = _shortest_edges(tails, heads, lengths, len(names))
+        self.tails, self.heads, self.lengths = tails[kept], heads[kept], lengths[kept]
         self.kind = GreatCircle if is_geographic else Plane
         self.points = None if points is None else self.kind.checked("points", points)
         self.projected = None if projected is None else arrays.points("projected", projected)
@@ -71,6 +79,7 @@ class RoadNetwork:
 
     @cached_property
     def adjacency(self) -> Any:
+        """The (nodes, nodes) sparse array of the edges' lengths."""
         from scipy.sparse import csr_array
 
         ends = (self.tails.astype(np.int32), self.heads.astype(np.int32))
@@ -81,7 +90,7 @@ class RoadNetwork:
         """The largest set of nodes that can all reach each other."""
         from scipy.sparse.csgraph import connected_components
 
-        labels = connected_components(self.adjacency, connection="strong")[1]
+        _, labels = connected_components(self.adjacency, connection="strong")
         return np.flatnonzero(labels == np.bincount(labels).argmax())
 
     @cached_property
@@ -98,11 +107,17 @@ class RoadNetwork:
     def find(self, names: ArrayLike) -> Ints:
         """Each node's position, or -1. Tables often spell node 4 as 4.0."""
         distinct, inverse = np.unique(np.asarray(names, object).astype(str), return_inverse=True)
-        index = self._index
-        found = [
-            index.get(n, index.get(n.strip().removesuffix(".0"), -1)) for n in distinct.tolist()
-        ]
+        found = [self._position_of(name) for name in distinct.tolist()]
         return np.array(found, np.int64)[inverse]
+
+    def _position_of(self, name: str) -> int:
+        if name in self._index:
+            return self._index[name]
+        return self._index.get(name.strip().removesuffix(".0"), -1)
+
+    def in_space(self, points: Floats) -> Floats:
+        """The map's kind of points, where straight lines measure them: in km on the globe."""
+        return on_globe(points) if self.kind is GreatCircle else points
 
     def snap(self, points: Floats) -> tuple[Ints, Floats]:
         """The nearest node of the :attr:`core` to each point, and how far away it is."""
@@ -110,23 +125,40 @@ class RoadNetwork:
 
         if self.points is None:
             raise InputError("The map's nodes have no x and y, so give stops and depots as nodes.")
-        lift = on_globe if self.kind is GreatCircle else np.asarray
-        away, nearest = KDTree(lift(self.points[self.core])).query(lift(points), workers=-1)
+        tree = KDTree(self.in_space(self.points[self.core]))
+        away, nearest = tree.query(self.in_space(points), workers=-1)
         return self.core[nearest], away
 
-    def search(self, sources: Ints, with_paths: bool = False) -> Any:
-        """Yields each strip of ``sources`` with Dijkstra's distances, or else its predecessors."""
+    def distances_from(self, sources: Ints) -> Iterator[tuple[slice, Floats]]:
+        """Each strip of ``sources``, with its (strip, nodes) lengths of shortest paths."""
         from scipy.sparse.csgraph import dijkstra
 
-        height = max(_STRIP_BYTES // (8 * len(self)), 1)
-        for first in range(0, len(sources), height):
-            strip = slice(first, first + height)
-            rows = dijkstra(self.adjacency, indices=sources[strip], return_predecessors=with_paths)
-            yield strip, rows[1] if with_paths else rows
+        for strip in self._strips(len(sources)):
+            yield strip, dijkstra(self.adjacency, indices=sources[strip])
+
+    def predecessors_from(self, sources: Ints) -> Iterator[tuple[slice, Ints]]:
+        """Likewise the last node but one of each path. It is negative where there is none."""
+        from scipy.sparse.csgraph import dijkstra
+
+        for strip in self._strips(len(sources)):
+            _, before = dijkstra(self.adjacency, indices=sources[strip], return_predecessors=True)
+            yield strip, before
+
+    def _strips(self, num_sources: int) -> list[slice]:
+        height = max(_STRIP_BYTES // (DOUBLE_BYTES * len(self)), 1)
+        return [slice(first, first + height) for first in range(0, num_sources, height)]
 
     def arguments(self) -> dict[str, Any]:
-        names = ("nodes", "tails", "heads", "lengths", "points", "unit", "roles", "weight")
-        return {name: getattr(self, name) for name in names} | {
+        """What the constructor needs to build this network again."""
+        return {
+            "nodes": self.nodes,
+            "tails": self.tails,
+            "heads": self.heads,
+            "lengths": self.lengths,
+            "points": self.points,
+            "unit": self.unit,
+            "roles": self.roles,
+            "weight": self.weight,
             "is_geographic": self.kind is GreatCircle,
             "projected": self.projected,
         }
@@ -137,12 +169,14 @@ class RoadGraph(Metric):
 
     def __init__(self, network: RoadNetwork | dict[str, Any], used: ArrayLike) -> None:
         self.network = network if isinstance(network, RoadNetwork) else RoadNetwork(**network)
-        self.used, self.unit = arrays.indices("used", used), self.network.unit
+        self.unit = self.network.unit
+        self.used = arrays.indices("used", used)
         arrays.require(self.used < len(self.network), "used", self.used, "there is no such node")
-        if (size := 8 * len(self.used) ** 2) > MAX_BLOCK_BYTES:
+        size = DOUBLE_BYTES * len(self.used) ** 2
+        if size > MAX_BLOCK_BYTES:
             raise UnsupportedError(
                 f"The paths among {len(self.used):,} nodes in use need {size / 2**30:.1f} GB; the "
-                f"limit is {MAX_BLOCK_BYTES >> 30} GB. Split the area, or leave --roads out."
+                f"limit is {MAX_BLOCK_BYTES / 2**30:g} GB. Split the area, or leave --roads out."
             )
 
     @property
@@ -156,7 +190,7 @@ class RoadGraph(Metric):
     @cached_property
     def _distances(self) -> Floats:
         table = np.empty((self.num_places, self.num_places))
-        for strip, rows in self.network.search(self.used):
+        for strip, rows in self.network.distances_from(self.used):
             table[strip] = rows[:, self.used]
         return table
 
@@ -166,36 +200,51 @@ class RoadGraph(Metric):
     def block(self, origins: Ints, destinations: Ints) -> Floats:
         """Searches need numbers, so here a missing path is merely far longer than any other."""
         table = super().block(origins, destinations)
-        if (missing := np.isinf(table)).any():
-            table[missing] = 1000 * table.max(where=~missing, initial=1)
+        is_missing = np.isinf(table)
+        if is_missing.any():
+            table[is_missing] = _NO_PATH_FACTOR * table.max(where=~is_missing, initial=1)
         return table
 
     def paths(self, origins: Ints, destinations: Ints) -> tuple[Ints, Ints]:
         """The network's nodes on each way, without its first, and each way's offset into them."""
-        sources, row = np.unique(self.used[origins], return_inverse=True)
+        sources, source_of = np.unique(self.used[origins], return_inverse=True)
+        # Each step back yields some nodes, and the ways that they are on.
         ways, nodes = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        for strip, before in self.network.search(sources, with_paths=True):
-            way = np.flatnonzero((row >= strip.start) & (row < strip.stop))
+        for strip, before in self.network.predecessors_from(sources):
+            way = np.flatnonzero((source_of >= strip.start) & (source_of < strip.stop))
             node = self.used[destinations[way]]
-            while len(way):  # All ways walk back together, one node at a time.
-                previous = before[row[way] - strip.start, node]
-                ways.append(way := way[previous >= 0])
-                nodes.append(node[previous >= 0])
-                node = previous[previous >= 0]
-        way = np.concatenate(ways)[::-1]
+            while len(way):  # All ways walk back together, and each drops out at its origin.
+                previous = before[source_of[way] - strip.start, node]
+                goes_on = previous >= 0
+                way = way[goes_on]
+                ways.append(way)
+                nodes.append(node[goes_on])
+                node = previous[goes_on]
+        # Reversed, each way's nodes are in driving order, and a stable sort keeps them so.
+        way, node = np.concatenate(ways)[::-1], np.concatenate(nodes)[::-1]
         offsets = arrays.offsets_of(np.bincount(way, minlength=len(origins)))
-        return np.concatenate(nodes)[::-1][np.argsort(way, kind="stable")], offsets
+        return node[np.argsort(way, kind="stable")], offsets
 
     def describe(self, places: Ints) -> dict[str, np.ndarray]:
         return {"node": self.network.nodes[self.used[places]]}
 
     def positions(self, places: Ints) -> Floats | None:
-        network = self.network
-        return (
-            None
-            if network.points is None
-            else network.kind(network.points).positions(self.used[places])
-        )
+        if self.network.points is None:
+            return None
+        return self.network.kind(self.network.points).positions(self.used[places])
 
     def arguments(self) -> dict[str, Any]:
         return {"network": self.network.arguments(), "used": self.used}
+
+
+def _is_integer(name: str) -> bool:
+    """Whether a node's name would come back unchanged from a 64-bit integer."""
+    return name.isdecimal() and len(name) <= _INT64_DIGITS and name == str(int(name))
+
+
+def _shortest_edges(tails: Ints, heads: Ints, lengths: Floats, num_nodes: int) -> Ints:
+    """The shortest edge from each node to each other one, by tail and then by head."""
+    by_length = np.argsort(lengths, kind="stable")
+    _, first_of_pair = np.unique((tails * num_nodes + heads)[by_length], return_index=True)
+    shortest = by_length[first_of_pair]
+    return shortest[tails[shortest] != heads[shortest]]

@@ -7,14 +7,7 @@ import numpy as np
 from mfsolver.errors import InputError, unknown_name
 from mfsolver.model.arrays import Floats
 
-NAMED = {
-    "none": ("none", 1.0),
-    "round": ("round", 1.0),
-    "dimacs": ("floor", 10.0),
-    "exact": ("round", 1000.0),
-    "ceil": ("ceil", 1.0),
-    "floor": ("floor", 1.0),
-}
+# For each mode, the most that it takes off a distance, in multiples of 1 / scale.
 _SHORTFALL = {"none": 0.0, "round": 0.5, "floor": 1.0, "ceil": 0.0}
 
 
@@ -33,16 +26,19 @@ class Rounding:
 
     @classmethod
     def of(cls, name: "str | Rounding") -> "Rounding":
+        """The convention with this name."""
         if isinstance(name, Rounding):
             return name
-        if name not in NAMED:
-            raise unknown_name("rounding", name, NAMED)
-        return cls(*NAMED[name])
+        if name not in _NAMED:
+            raise unknown_name("rounding", name, _NAMED)
+        return _NAMED[name]
 
     @property
     def name(self) -> str:
-        names = {value: name for name, value in NAMED.items()}
-        return names.get((self.mode, self.scale), f"{self.mode} to 1/{self.scale:g}")
+        for name, rounding in _NAMED.items():
+            if rounding == self:
+                return name
+        return f"{self.mode} to 1/{self.scale:g}"
 
     @property
     def shortfall(self) -> float:
@@ -55,4 +51,16 @@ class Rounding:
         scaled = distances * self.scale
         if self.mode == "ceil":
             return np.ceil(scaled) / self.scale
-        return np.floor(scaled + 0.5 * (self.mode == "round")) / self.scale
+        if self.mode == "round":
+            return np.floor(scaled + 0.5) / self.scale  # Halves go up, where np.round goes to even.
+        return np.floor(scaled) / self.scale
+
+
+_NAMED = {
+    "none": Rounding("none"),
+    "round": Rounding("round"),
+    "dimacs": Rounding("floor", scale=10.0),
+    "exact": Rounding("round", scale=1000.0),
+    "ceil": Rounding("ceil"),
+    "floor": Rounding("floor"),
+}

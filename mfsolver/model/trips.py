@@ -1,81 +1,122 @@
-"""The defaults and plausibility checks behind :meth:`Instance.from_trips`."""
+"""From trips, in arrays or a table's rows, to the parts of an instance, with the defaults."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mfsolver.errors import InputError, alert, unknown_name
-from mfsolver.model import arrays
+from mfsolver.errors import InputError, alert
+from mfsolver.model import arrays, units
 from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.fleet import OPEN, Fleet
-from mfsolver.model.jobs import Jobs, Unserved
-from mfsolver.model.metric import Coordinates, GreatCircle, Plane
+from mfsolver.model.jobs import Jobs, Shipments, Unserved
+from mfsolver.model.layout import Layout, lay_out_indices, lay_out_points
+from mfsolver.model.metric import Coordinates, Metric
+from mfsolver.model.objective import Objective
+from mfsolver.model.roads import RoadGraph, RoadNetwork
+from mfsolver.model.rules import Rules
+from mfsolver.model.snapping import lay_out_on_map
+from mfsolver.model.strays import warn_of_strays
 
 DEFAULT_MAX_JOBS = 15
-STRAY_FACTOR = 10  # A stray is this many times further out than nearly all other places,
-STRAY_KM = 100  # and on the globe at least this far, since airports and suburbs are no mistake.
+"""Of a route that nothing else limits. It is a documented convention, and was not tuned."""
 
 
-def given_places(
-    pickups: ArrayLike, dropoffs: ArrayLike, depots: ArrayLike | None
-) -> tuple[Ints, Ints]:
-    """The (jobs, 2) places and the depots of trips on a metric that the user built."""
-    if depots is None:
-        raise InputError("depots is missing; with your own metric, give the depots' indices.")
-    origins = arrays.indices("pickups", pickups)
-    destinations = arrays.indices("dropoffs", dropoffs)
-    _require_pairs(origins, destinations)
-    return np.column_stack([origins, destinations]), arrays.indices("depots", depots).reshape(-1)
+@dataclass(frozen=True, kw_only=True)
+class Trips:
+    """What is known beside the rules, unchecked. See :meth:`Instance.from_trips` for the fields."""
+
+    pickups: ArrayLike
+    dropoffs: ArrayLike
+    depots: ArrayLike | None
+    loads: ArrayLike
+    earliest: ArrayLike
+    latest: ArrayLike
+    fleet: Fleet | None
+    metric: str | Metric | RoadNetwork
+    rounding: str
+    ids: ArrayLike | None
+    rows: ArrayLike | None
+    in_minutes: bool
 
 
-def lay_out(
-    metric: str,
-    rounding: str,
-    pickups: ArrayLike,
-    dropoffs: ArrayLike,
-    depots: ArrayLike | None,
-    assumptions: list[str],
-) -> tuple[Coordinates, Ints, Ints]:
-    """A metric over the trips' coordinates, with the (jobs, 2) places and the depots in it."""
-    kinds: dict[str, type[Coordinates]] = {"plane": Plane, "great_circle": GreatCircle}
-    if metric not in kinds:
-        raise unknown_name("metric", metric, kinds)
-    kind = kinds[metric]
-    origins, destinations = kind.checked("pickups", pickups), kind.checked("dropoffs", dropoffs)
-    _require_pairs(origins, destinations)
-    if depots is None:
-        depots = median_point(kind, origins) if len(origins) else np.zeros(2)
-        assumptions.append(f"The depot is the median pickup, {spell(depots)} (set --depot).")
-    bases = kind.checked("depots", np.atleast_2d(arrays.floats("depots", depots)))
-    stops = np.hstack([origins, destinations]).reshape(-1, 2)
-    places = len(bases) + np.arange(len(stops)).reshape(-1, 2)
-    return kind(np.vstack([bases, stops]), rounding), places, np.arange(len(bases))
+class InstanceParts(NamedTuple):
+    """The fields of an :class:`Instance` that trips and rules settle."""
+
+    metric: Metric
+    jobs: Jobs
+    fleet: Fleet
+    objective: Objective
+    speed: float
+    unserved: list[Unserved]
+    assumptions: list[str]
 
 
-def median_point(kind: type[Coordinates], points: Floats) -> Floats:
-    """The component-wise median. On the globe, longitudes run on across ±180."""
-    if not issubclass(kind, GreatCircle) or np.ptp(points[:, 1]) <= 180:
-        return np.median(points, axis=0)
-    lat, lon = points.T
-    mean = np.angle(np.exp(1j * np.radians(lon)).sum(), deg=True)
-    middle = np.median(lon + 360 * np.round((mean - lon) / 360))
-    return np.array([np.median(lat), middle - 360 * np.round(middle / 360)])
+def gather_parts(trips: Trips, rules: Rules) -> InstanceParts:
+    """Checks the trips, lays the rules over them, and fills in what is left open."""
+    layout = _lay_out(trips)
+    metric, assumptions = layout.metric, list(layout.assumptions)
+    speed = 1.0
+    if isinstance(trips.metric, RoadNetwork) and isinstance(metric, RoadGraph):
+        speed = units.speed_on_map(metric.network, rules.speed, trips.in_minutes, assumptions)
+    jobs: Jobs = _shipments(trips, layout.places)
+    fleet = _fleet_at(layout.depots, trips.fleet)
+    require_known_places(metric, jobs, fleet)
+
+    speed = rules.on_speed(speed, metric)
+    jobs = rules.on_jobs(jobs)  # A rule may have a value for each job, on the map or off it.
+    fleet = rules.on_fleet(fleet)
+    objective = rules.on_objective(Objective.DISTANCE)
+    jobs, unserved = _without_off_map(jobs, layout)
+
+    if rules.speed is None and units.takes_km_per_hour(metric):
+        _require_no_times(jobs, fleet)
+        if objective is Objective.MAKESPAN or jobs.service.any():
+            assumptions.append(f"Driving 1 {metric.unit} takes one unit of time (set --speed).")
+    if np.isinf(fleet.count).any():
+        assumptions.append("The fleet is unlimited (set --vehicles).")
+    if rules.max_jobs is None and _are_routes_endless(jobs, fleet, objective):
+        max_jobs = max(DEFAULT_MAX_JOBS, math.ceil(len(jobs) / max(fleet.count.sum(), 1)))
+        fleet = fleet.changed(max_jobs=max_jobs)
+        assumptions.append(f"A route has at most {max_jobs} jobs (set --max-jobs).")
+
+    if isinstance(metric, Coordinates) and len(jobs):
+        warn_of_strays(metric, jobs, layout.depots)
+    return InstanceParts(metric, jobs, fleet, objective, speed, unserved, assumptions)
 
 
-def pickup_windows(earliest: ArrayLike, latest: ArrayLike, count: int) -> list[Floats]:
-    """The earliest and the latest time of both stops. Drop-offs are free."""
-    windows = []
-    for name, times, free in (("earliest", earliest, -np.inf), ("latest", latest, np.inf)):
-        pair = np.broadcast_arrays(arrays.floats(name, times, finite=False), free)
-        windows.append(np.stack(pair, axis=-1))
-        if windows[-1].shape[:-1] not in ((), (count,)):
-            raise InputError(f"{name} has shape {pair[0].shape}; expected ({count},).")
-    return windows
+def require_known_places(metric: Metric, jobs: Jobs, fleet: Fleet) -> None:
+    remedy = f"the metric has only {metric.num_places} places, numbered from 0"
+    for name, places in (("places", jobs.places), ("start", fleet.start), ("end", fleet.end)):
+        arrays.require(places < metric.num_places, name, places, remedy)
 
 
-def fleet_at(depots: Ints, fleet: Fleet | None) -> Fleet:
+def _lay_out(trips: Trips) -> Layout:
+    metric = trips.metric
+    if isinstance(metric, Metric):
+        return lay_out_indices(metric, trips.pickups, trips.dropoffs, trips.depots)
+    if isinstance(metric, RoadNetwork):
+        return lay_out_on_map(metric, trips.pickups, trips.dropoffs, trips.depots)
+    return lay_out_points(metric, trips.pickups, trips.dropoffs, trips.depots, trips.rounding)
+
+
+def _shipments(trips: Trips, places: Ints) -> Shipments:
+    earliest = _at_pickups("earliest", trips.earliest, len(places), at_dropoffs=-np.inf)
+    latest = _at_pickups("latest", trips.latest, len(places), at_dropoffs=np.inf)
+    return Shipments(places, trips.loads, earliest, latest, ids=trips.ids, rows=trips.rows)
+
+
+def _at_pickups(name: str, times: ArrayLike, num_jobs: int, at_dropoffs: float) -> Floats:
+    """One edge of both stops' windows: (jobs, 2), or (2,) if it is the same for all jobs."""
+    at_pickups = arrays.floats(name, times, finite=False)
+    if at_pickups.shape not in ((), (num_jobs,)):
+        raise InputError(f"{name} has shape {at_pickups.shape}; expected ({num_jobs},).")
+    return np.stack(np.broadcast_arrays(at_pickups, at_dropoffs), axis=-1)
+
+
+def _fleet_at(depots: Ints, fleet: Fleet | None) -> Fleet:
     """The user's fleet with places for its depot numbers, or else endless identical vehicles."""
     if fleet is None:
         return Fleet(start=depots)
@@ -85,33 +126,19 @@ def fleet_at(depots: Ints, fleet: Fleet | None) -> Fleet:
     return replace(fleet, start=depots[fleet.start], end=end)
 
 
-def with_defaults(fleet: Fleet, jobs: Jobs, is_limited: bool, assumptions: list[str]) -> Fleet:
-    """Limits the jobs per route if nothing else ends one: the cheapest plan would be one route."""
-    size = fleet.count.sum()
-    if np.isinf(size):
-        assumptions.append("The fleet is unlimited (set --vehicles).")
-    limits = (fleet.max_jobs, fleet.max_distance, fleet.max_duration, fleet.latest, jobs.latest)
-    if is_limited or any(np.isfinite(limit).any() for limit in limits):
-        return fleet
-    max_jobs = max(DEFAULT_MAX_JOBS, math.ceil(len(jobs) / max(size, 1)))
-    assumptions.append(f"A route has at most {max_jobs} jobs (set --max-jobs).")
-    return fleet.changed(max_jobs=max_jobs)
-
-
-def without_off_map(jobs: Jobs, reasons: dict[int, str]) -> tuple[Jobs, list[Unserved]]:
-    """The jobs that have none of the ``reasons``, which go by index, and the others."""
-    if not reasons:
+def _without_off_map(jobs: Jobs, layout: Layout) -> tuple[Jobs, list[Unserved]]:
+    """The jobs that are on the map, and the others."""
+    if not layout.off_map:
         return jobs, []
-    unserved = [Unserved(jobs.ids.item(job), reason) for job, reason in reasons.items()]
-    message = (
+    unserved = [Unserved(jobs.ids.item(job), reason) for job, reason in layout.off_map.items()]
+    alert(
         f"{len(unserved):,} of {len(jobs):,} jobs are off the map, and are listed as unserved. "
         f"The first is job {unserved[0].job}: {unserved[0].reason}."
     )
-    alert(message)
-    return jobs.take(np.delete(np.arange(len(jobs)), list(reasons))), unserved
+    return jobs.take(np.delete(np.arange(len(jobs)), list(layout.off_map))), unserved
 
 
-def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:
+def _require_no_times(jobs: Jobs, fleet: Fleet) -> None:
     """For trips without a speed, where minutes cannot be set against kilometres."""
     remedy = "With distances in km or metres that needs a speed: give --speed in km/h."
     is_timed = np.isfinite(jobs.earliest[:, 0]) | np.isfinite(jobs.latest[:, 0])
@@ -122,42 +149,9 @@ def require_no_clock(jobs: Jobs, fleet: Fleet) -> None:
         raise InputError(f"The routes have a time limit. {remedy}")
 
 
-def warn_of_strays(metric: Coordinates, jobs: Jobs, depots: Ints) -> None:
-    """Warns of depots and trips so far from the rest that they are probably mistakes."""
-    sample = jobs.places[:: 1 + len(jobs) // 10_000].ravel()
-    centre = median_point(type(metric), metric.points[sample])
-
-    def reach(points: Floats) -> Floats:
-        around = type(metric)(np.vstack([centre, points]))
-        return around.pairs(np.array(0), np.arange(1, len(points) + 1))
-
-    away = reach(metric.points)
-    globe = isinstance(metric, GreatCircle)
-    usual = np.quantile(away[sample], 0.98 if len(jobs) > 100 else 0.75, method="lower")
-    limit = max(STRAY_FACTOR * float(usual), STRAY_KM if globe else 0) or np.inf
-    unit = " km" if globe else ""
-    for depot in depots[away[depots] > limit]:
-        point = metric.points[depot]
-        message = f"The depot {spell(point)} is {away[depot]:,.0f}{unit} from the trips."
-        if (not globe or abs(point[1]) <= 90) and reach(point[::-1][None])[0] <= limit:
-            message += f" Did you mean {spell(point[::-1])}? The order is {','.join(metric.axes)}."
-        alert(message)
-    furthest = away[jobs.places].max(axis=1)
-    if num_strays := np.count_nonzero(furthest > limit):
-        worst = np.argsort(-furthest)[: min(num_strays, 3)]
-        named = ", ".join(f"job {jobs.ids[job]} ({furthest[job]:,.0f}{unit})" for job in worst)
-        more = f" and {num_strays - len(worst):,} more" if num_strays > len(worst) else ""
-        message = f"Far from the other trips: {named}{more}. Check those coordinates."
-        alert(message)
-
-
-def _require_pairs(pickups: np.ndarray, dropoffs: np.ndarray) -> None:
-    if pickups.shape != dropoffs.shape:
-        raise InputError(
-            f"pickups has shape {pickups.shape} and dropoffs {dropoffs.shape}; "
-            "give one of each for every job."
-        )
-
-
-def spell(point: ArrayLike) -> str:
-    return ",".join(f"{value:.9g}" for value in np.ravel(point))
+def _are_routes_endless(jobs: Jobs, fleet: Fleet, objective: Objective) -> bool:
+    """Whether nothing ends a route, so that the best plan would be a single one."""
+    if objective is Objective.MAKESPAN:
+        return False
+    limits = (fleet.max_jobs, fleet.max_distance, fleet.max_duration, fleet.latest, jobs.latest)
+    return not any(np.isfinite(limit).any() for limit in limits)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mfsolver.errors import InputError
-from mfsolver.model.arrays import Floats
+from mfsolver.model.arrays import Floats, Ints
 from mfsolver.model.metric import GreatCircle, Metric
 from mfsolver.model.roads import RoadGraph, RoadNetwork
 
@@ -13,9 +13,17 @@ PER_KM = {"m": 1000.0, "km": 1.0, "mi": 1 / 1.609344, "ft": 1000 / 0.3048}
 PER_MINUTE = {"s": 60.0, "min": 1.0, "h": 1 / 60}
 
 _TIME_WORDS = {"s": "s|secs?|seconds?", "min": "mins?|minutes?", "h": "h|hrs?|hours?"}
-_DETOURS = (0.9, 1.5)  # The median road's length over the straight line between its ends.
-_USUAL_DETOURS = (0.98, 1.15)  # Miles and feet are rare, so they must fit closely.
-_TOP_SPEED = 55  # Metres a second, or 200 km/h.
+_LENGTH_WORDS = "len|dist|km|met(er|re)|^weight$"
+
+# Rules of thumb: the least and the most that the median road's length may be, over the straight
+# line between its ends, for a unit to fit. Miles and feet are rare, so they must fit closely.
+_DETOURS = {"m": (0.9, 1.5), "km": (0.9, 1.5), "mi": (0.98, 1.15), "ft": (0.98, 1.15)}
+_TOP_SPEED = 55  # Metres a second, or 200 km/h. No median road is driven faster.
+
+
+def metres_between(degrees: Floats, tails: Ints, heads: Ints) -> Floats:
+    """The straight lines between the ends of edges, whose nodes are at (lat, lon)."""
+    return PER_KM["m"] * GreatCircle(degrees).pairs(tails, heads)
 
 
 def unit_of(weight: str, values: Floats, metres: Floats | None) -> str | None:
@@ -23,20 +31,17 @@ def unit_of(weight: str, values: Floats, metres: Floats | None) -> str | None:
 
     ``metres`` are the straight lines between the edges' ends, where the map's scale is known.
     """
-    per_metre = None
-    if metres is not None and (metres > 0).any():
-        per_metre = float(np.median(values[metres > 0] / metres[metres > 0]))
     for unit, words in _TIME_WORDS.items():
         if re.search(rf"(^|[\W_])({words})\W?$", weight.lower()):
             return unit
+    per_metre = _median_per_metre(values, metres)
     if weight == "travel_time":  # OSMnx's is in seconds.
         return "s" if per_metre is None or per_metre * _TOP_SPEED > 1 else None
     if metres is None or _names_a_time(weight):
         return None
-    if per_metre is not None and re.search("len|dist|km|met(er|re)|^weight$", weight.lower()):
-        for unit, per_km in PER_KM.items():
-            least, most = _DETOURS if unit in ("m", "km") else _USUAL_DETOURS
-            if least <= per_metre * 1000 / per_km <= most:
+    if per_metre is not None and re.search(_LENGTH_WORDS, weight.lower()):
+        for unit, (least, most) in _DETOURS.items():
+            if least <= per_metre * PER_KM["m"] / PER_KM[unit] <= most:
                 return unit
     return "m" if weight == "length" else None  # As OSMnx has it.
 
@@ -60,7 +65,7 @@ def takes_km_per_hour(metric: Metric) -> bool:
 def own_speed(metric: Metric, speed: float) -> float:
     """The user's ``speed`` as the metric's distance per unit of time."""
     if takes_km_per_hour(metric):
-        return speed * PER_KM[str(metric.unit)] / 60
+        return speed * PER_KM[str(metric.unit)] / 60  # From hours to minutes.
     return speed
 
 
@@ -85,6 +90,12 @@ def speed_on_map(
         pace = 1 if speed is None else speed
         assumptions.append(f"A vehicle drives {pace} of the map's {weight} a minute (set --speed).")
     return 1.0
+
+
+def _median_per_metre(values: Floats, metres: Floats | None) -> float | None:
+    if metres is None or not (metres > 0).any():
+        return None
+    return float(np.median(values[metres > 0] / metres[metres > 0]))
 
 
 def _names_a_time(weight: str) -> bool:

@@ -2,47 +2,41 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from mfsolver.errors import InputError, alert
+from mfsolver.io.tables.spellings import Spellings
 from mfsolver.io.tables.table import Table
-
-Spellings: TypeAlias = Mapping[str, Sequence[str]]
-"""For each role, patterns for its column's squashed name. An earlier pattern goes first."""
 
 Axes: TypeAlias = tuple[str, ...]
 """What follows ``pickup_`` or ``start_`` in the roles that together give one place."""
 
-LAT_LON, X_Y, NODE = ("lat", "lon"), ("x", "y"), ("node",)
-LATLON, LONLAT, XY, POINT = ("latlon",), ("lonlat",), ("xy",), ("point",)
-IN_ONE_CELL = (LATLON, LONLAT, XY, POINT)
+LAT_LON = ("lat", "lon")
+X_Y = ("x", "y")
+NODE = ("node",)
+LATLON = ("latlon",)
+LONLAT = ("lonlat",)
+XY = ("xy",)
+POINT = ("point",)  # Degrees, in an order that the name leaves open.
+PAIRS_IN_ONE_CELL = (LATLON, LONLAT, XY)
 
+# The own names of a trip table's places.
 PLANE = ("pickup_x", "pickup_y", "dropoff_x", "dropoff_y")
 NODES = ("pickup_node", "dropoff_node")
 
-_LAT, _LON = "lat|latitude", "lon|lng|long|longitude"
-AXIS_WORDS = {
-    "lat": _LAT,
-    "lon": _LON,
-    "x": "x",
-    "y": "y",
-    "node": "node|nodeid|osmid",
-    "latlon": f"({_LAT})({_LON})",
-    "lonlat": f"({_LON})({_LAT})",
-    "xy": "xy",
-}
-POINT_WORDS = "location|loc|point|position|pos|centroid|coordinates?|coords?|geometry|geom|wkt|gps"
-LOAD_UNITS = "kgs?|lbs?|t|tons?|tonnes?|m3|cbm|l|litres|liters|units"
-IN_MINUTES = "((in)?(min|mins|minutes))?"
-WINDOW_WORDS = "tw|timewindow|window"
-OPENING_WORDS = "start|begin|from|open|opens|early|earliest|min"
-CLOSING_WORDS = "end|to|until|till|close|closes|late|latest|max"
+MOST_NAMES_LISTED = 40  # In a message that lists a table's columns.
 
-RULE_WORDS = (
-    "earliest|latest|deadline|windows?|timewindow|tw|max|maximum|limit|capacity|skills?|breaks?|"
-    "wheelchairs?|trailer|equipment|hazmat|refrigerated|requires?|required|requirements?"
-)
-"""Words in a name that state a rule, in a table of any kind."""
+
+class Roles(NamedTuple):
+    """How a table gives its places, and the column of every role in use, from 0.
+
+    A reader takes a role out of ``column_of`` if its cells turn out to be of no use.
+    """
+
+    axes: Axes
+    column_of: dict[str, int]
 
 
 def squash(name: str) -> str:
@@ -50,9 +44,11 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def snake_case(name: str) -> str:
+def has_hint(name: str, hints: str) -> bool:
+    """Whether some whole words of a column's name match the pattern ``hints``, in snake case."""
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
-    return "_".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    snake_case = "_".join(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    return bool(re.search(f"(^|_)({hints})($|_)", snake_case))
 
 
 def roles_of(ends: Sequence[str], axes: Axes) -> list[str]:
@@ -64,23 +60,25 @@ def candidates(names: Sequence[str], spellings: Spellings) -> dict[str, list[int
     squashed = [squash(name) for name in names]
     # A header of own names needs no pattern, and compiling them all takes 20 ms.
     taken = {"", *map(squash, spellings)}
-    others = [at for at, name in enumerate(squashed) if name not in taken]
+    others = {column: name for column, name in enumerate(squashed) if name not in taken}
     found = {}
     for role, patterns in spellings.items():
-        own = [at for at, name in enumerate(squashed) if name == squash(role)]
-        by_pattern = (
-            [at for at in others if re.fullmatch(pattern, squashed[at])] for pattern in patterns
-        )
-        found[role] = own or next(filter(None, by_pattern), [])
+        own = [column for column, name in enumerate(squashed) if name == squash(role)]
+        found[role] = own or _best_spelt(others, patterns)
     return found
 
 
 def only(table: Table, role: str, columns: list[int], remedy: str) -> int:
     """The one column that could have ``role``."""
     if len(columns) > 1:
-        all_of_them = " and ".join(f"{at + 1} ({table.names[at]!r})" for at in columns)
+        all_of_them = " and ".join(f"{column + 1} ({table.names[column]!r})" for column in columns)
         raise InputError(f"{table.label}: the columns {all_of_them} could each be {role}. {remedy}")
     return columns[0]
+
+
+def can_name_rows(ids: np.ndarray) -> bool:
+    """Whether none of the ``ids`` is empty or used twice."""
+    return len(set(ids.tolist()) - {""}) == len(ids)
 
 
 def account(
@@ -98,38 +96,53 @@ def account(
     ]
     if renamed:
         notes.append(f"{subject} are read by another name: {', '.join(renamed)}.")
-    if unused := _unused(table, column_of):
-        names = [(table.has_header and table.names[at]) or f"column {at + 1}" for at in unused]
-        notes.append(f"{subject} are not used: {', '.join(names)}.")
+    unused = [_name_or_position(table, column) for column in _unused(table, column_of)]
+    if unused:
+        notes.append(f"{subject} are not used: {', '.join(unused)}.")
     return notes
 
 
-def warn_of_rules(table: Table, column_of: Mapping[str, int], words: str) -> None:
-    """Warns of the unused columns whose names hold any of ``words``, a pattern in snake case."""
+def warn_of_rules(table: Table, column_of: Mapping[str, int], hints: str) -> None:
+    """Warns of the unused columns whose names have any of the ``hints``."""
     if not table.has_header:
         return
     names = [table.names[column] for column in _unused(table, column_of)]
-    rules = [name for name in names if re.search(f"(^|_)({words})($|_)", snake_case(name))]
+    rules = [name for name in names if has_hint(name, hints)]
     if rules:
-        message = (
+        alert(
             f"{table.label}: these columns look like rules, and the plan will not keep them: "
             f"{', '.join(rules)}. Check the plan against them."
         )
-        alert(message)
 
 
-def refuse_totals(table: Table, place: int, ids: int | None) -> None:
-    """Refuses a last row that is labelled as a total, if it has a sum in the column ``place``."""
-    last = table.value("count(*)") - 1
+def refuse_totals(table: Table, roles: Roles, end: str) -> None:
+    """Refuses a last row that is labelled as a total, if it has a sum for its ``end``'s place."""
+    place = roles.column_of[roles_of([end], roles.axes)[0]]
+    last = table.num_rows - 1
     labels = [table.last_label]
-    if ids is not None:
-        labels.append(str(table.cell(last, ids)))
+    if "id" in roles.column_of:
+        labels.append(str(table.cell(last, roles.column_of["id"])))
     for label in labels:
         if re.fullmatch("(grand)?(totals?|sum)", squash(label)) and table.cell(last, place):
             raise InputError(
                 f"{table.label}, row {last + 1}: {label!r} is a row of totals. Delete it, "
                 "or rename it if it is not."
             )
+
+
+def _best_spelt(names: Mapping[int, str], patterns: Sequence[str]) -> list[int]:
+    """The columns that match the first pattern which any of them matches."""
+    for pattern in patterns:
+        matches = [column for column, name in names.items() if re.fullmatch(pattern, name)]
+        if matches:
+            return matches
+    return []
+
+
+def _name_or_position(table: Table, column: int) -> str:
+    if table.has_header and table.names[column]:
+        return table.names[column]
+    return f"column {column + 1}"
 
 
 def _unused(table: Table, column_of: Mapping[str, int]) -> list[int]:

@@ -1,8 +1,9 @@
 """Hands typed columns, of frames and Parquet files, to DuckDB with the values of their CSV."""
 
 import base64
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,13 @@ if TYPE_CHECKING:
 _TICKS_PER_SECOND = {"SECOND": 1, "MILLI": 10**3, "MICRO": 10**6, "NANO": 10**9}
 
 
-def columns_of(frame: Any) -> list[tuple[str, Any]]:
-    """Each column's name and values. A pandas index that has a name is a column too."""
+class FrameColumn(NamedTuple):
+    name: str
+    values: Any  # A series of pandas or of polars.
+
+
+def columns_of(frame: Any) -> list[FrameColumn]:
+    """A pandas index that has a name is a column too."""
     import pandas
 
     if hasattr(type(frame), "collect_schema"):  # One of polars', which may be lazy.
@@ -30,23 +36,26 @@ def columns_of(frame: Any) -> list[tuple[str, Any]]:
     if not len(frame.columns):
         raise InputError("The frame has no columns.")
     if not isinstance(frame, pandas.DataFrame):
-        return [(str(name), frame[name]) for name in frame.columns]
-    columns = [(str(name), values) for name, values in frame.items()]
+        return [FrameColumn(str(name), frame[name]) for name in frame.columns]
+    columns = [FrameColumn(str(name), values) for name, values in frame.items()]
     for level, name in enumerate(frame.index.names):
         if name is not None and name not in frame.columns:
-            columns.append((str(name), pandas.Series(frame.index.get_level_values(level))))
+            values = pandas.Series(frame.index.get_level_values(level))
+            columns.append(FrameColumn(str(name), values))
     return columns
 
 
 def select(
-    database: "duckdb.DuckDBPyConnection", columns: Any, wanted: list[int]
+    database: "duckdb.DuckDBPyConnection", columns: Mapping[int, Any], wanted: list[int]
 ) -> "duckdb.DuckDBPyRelation":
-    """The ``wanted`` of ``columns``. Times with a zone become text, at that zone's offset."""
+    """The ``wanted`` of ``columns``, by position. Times with a zone become text, at its offset."""
     import pandas
 
-    values, expressions = {}, []
+    values = {}
+    expressions = []
     for column in wanted:
-        name, series = f"c{column}", _as_series(columns[column])
+        name = f"c{column}"
+        series = _as_series(columns[column])
         if isinstance(series.dtype, pandas.DatetimeTZDtype):
             values[name] = series.dt.tz_localize(None)
             values[f"offset{column}"] = _offsets(series)
@@ -63,18 +72,21 @@ def select_parquet(
     """As :func:`select`. Parquet holds times in UTC, and their zone only in Arrow's notes."""
     rows = database.read_parquet(str(path))
     fields = _arrow_fields(database, path)
-    picks, zones = [], {}
+    picks = []
+    zones = {}
     for column in wanted:
-        field, value = fields.get(rows.columns[column]), f"#{column + 1}"
+        field = fields.get(rows.columns[column])
+        value = f"#{column + 1}"  # By position, since a name may be anything.
         if field is not None and field.timezone:
-            value, zones[column] = f"{value}::TIMESTAMP", field.timezone
+            value = f"{value}::TIMESTAMP"
+            zones[column] = field.timezone
         elif field is not None and field.type.name == "DURATION":
             value = f"to_seconds({value} / {_TICKS_PER_SECOND[field.unit.name]})"
         picks.append(f"{value} AS c{column}")
     rows = rows.select(", ".join(picks))
     if not zones:
         return rows
-    frame = rows.df()
+    frame = rows.df()  # The zones' rules come from pandas.
     columns = {column: frame[f"c{column}"] for column in wanted}
     for column, zone in zones.items():
         columns[column] = _in_zone(columns[column], zone)
@@ -89,8 +101,9 @@ def _arrow_fields(database: "duckdb.DuckDBPyConnection", path: Path) -> dict[str
     notes = database.sql(query).fetchall()
     if not notes:
         return {}
+    (schema,) = notes[0]
     try:
-        with nanoarrow.ArrayStream.from_readable(base64.b64decode(notes[0][0])) as stream:
+        with nanoarrow.ArrayStream.from_readable(base64.b64decode(schema)) as stream:
             return {field.name: field for field in stream.schema.fields}
     except (ValueError, RuntimeError) as error:
         raise InputError(
@@ -121,5 +134,10 @@ def _offsets(times: "pandas.Series") -> "pandas.Categorical":
 
     ahead = times.dt.tz_localize(None) - times.dt.tz_convert(None)
     codes, minutes = pandas.factorize(ahead.dt.total_seconds().fillna(0).astype(int) // 60)
-    spelt = [f"{'-' if one < 0 else '+'}{abs(one) // 60:02}:{abs(one) % 60:02}" for one in minutes]
-    return pandas.Categorical.from_codes(codes, spelt)
+    return pandas.Categorical.from_codes(codes, [_offset_as_text(one) for one in minutes])
+
+
+def _offset_as_text(minutes_ahead: int) -> str:
+    sign = "-" if minutes_ahead < 0 else "+"
+    hours, minutes = divmod(abs(minutes_ahead), 60)
+    return f"{sign}{hours:02}:{minutes:02}"
