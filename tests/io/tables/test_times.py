@@ -10,10 +10,10 @@ import pandas
 import polars
 import pytest
 
-from mfsolver import InputError, read, solve
+from mfsolver import InputError, Solution, evaluate, read
 from tests.conftest import ROOT
+from tests.io.tables.samples import PLANE
 
-PLANE = "pickup_x,pickup_y,dropoff_x,dropoff_y"
 GLOBE = "pickup_lat,pickup_lon,dropoff_lat,dropoff_lon"
 
 
@@ -36,10 +36,10 @@ def windows(instance):
 )
 def test_a_date_column_keeps_days_apart(write, names, days):
     path = table(write, names, *(f"{day},08:00" for day in days))
-    instance = read(path, max_wait=0, objective="vehicles")
+    instance = read(path, max_wait=0)
     assert windows(instance) == [(480, 480), (1920, 1920)]
     assert instance.time_zero == "2024-05-13 00:00:00"
-    assert solve(instance, "mfvrp").num_vehicles == 1
+    assert evaluate(instance, Solution.from_routes(instance, [[0, 1]])).feasible
 
 
 def test_a_time_of_day_is_on_the_day_of_its_row(write):

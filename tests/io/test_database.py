@@ -1,8 +1,5 @@
-"""Ctrl-C and a full disk are reported as what they are."""
+"""Ctrl-C inside DuckDB is reported as what it is."""
 
-import errno
-import os
-import shutil
 import signal
 
 import numpy as np
@@ -10,9 +7,7 @@ import pandas
 import pytest
 
 from mfsolver import read
-from mfsolver.errors import OutputError
 from mfsolver.io.database import Query
-from tests.io.tables.test_trip_tables import CLEAN
 
 
 class CtrlC:
@@ -41,12 +36,3 @@ def test_ctrl_c_while_a_table_is_written_keeps_the_earlier_file(write, cells):
     with pytest.raises(KeyboardInterrupt):
         Query("FROM stops", {"stops": {"job": cells}}).write(path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
-
-
-def test_a_full_disk_is_not_blamed_on_the_table(write, monkeypatch):
-    def run_out_of_room(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(shutil, "copyfileobj", run_out_of_room)
-    with pytest.raises(OutputError, match=r"temporary copy of .*: No space left.*TMPDIR"):
-        read(write(CLEAN))

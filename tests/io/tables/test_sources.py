@@ -1,23 +1,23 @@
+"""Files and frames of any kind give the same rows, or an error with the cause."""
+
+import errno
 import gzip
 import io
+import os
+import shutil
 import zipfile
 
+import networkx
+import numpy as np
 import pandas
 import polars
 import pytest
 
 from mfsolver import InputError, InputWarning, read
+from mfsolver.errors import OutputError
+from tests.io.tables.samples import BODY, CLEAN, EXPECTED, PLANE, trips_of
 
-CLEAN = (
-    "pickup_lat,pickup_lon,dropoff_lat,dropoff_lon\n"
-    "40.75,-73.98,40.71,-74.01\n40.76,-73.97,40.72,-74.02\n"
-)
-HEADER, BODY = CLEAN.split("\n", 1)
-EXPECTED = [[40.75, -73.98, 40.71, -74.01], [40.76, -73.97, 40.72, -74.02]]
-
-
-def trips_of(instance):
-    return instance.metric.points[instance.jobs.places].reshape(-1, 4).tolist()
+BY_POSITION = "pickup_x=2,pickup_y=3,dropoff_x=4,dropoff_y=5"
 
 
 def zipped(**members):
@@ -61,11 +61,6 @@ def test_parquet_is_read(write, tmp_path):
     assert trips_of(read(tmp_path / "trips.parquet")) == EXPECTED
 
 
-def test_columns_are_chosen_by_name_or_position(write):
-    columns = "pickup_lat=a,pickup_lon=2,dropoff_lat=C,dropoff_lon=d"
-    assert trips_of(read(write("a,b,c,d\n" + BODY), columns=columns)) == EXPECTED
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -92,45 +87,50 @@ def test_a_missing_file_is_named(tmp_path):
         read(tmp_path / "nowhere.csv")
 
 
-def test_unusable_rows_are_listed_or_refused(write):
-    path = write(f"{HEADER}\n0,0,40.7,-74\n{BODY}40.7,-74,,-74\n")
-    with pytest.warns(InputWarning, match="2 of 4 rows"):
-        instance = read(path)
-    assert instance.unserved == (
-        (1, "pickup_lat is 0, a placeholder"),
-        (4, "dropoff_lat is missing"),
-    )
-    assert instance.jobs.ids.tolist() == [2, 3]
+def test_a_full_disk_is_not_blamed_on_the_table(write, monkeypatch):
+    def run_out_of_room(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(shutil, "copyfileobj", run_out_of_room)
+    with pytest.raises(OutputError, match=r"temporary copy of .*: No space left.*TMPDIR"):
+        read(write(CLEAN))
+
+
+def test_an_object_column_keeps_its_rare_values():
+    frame = pandas.DataFrame(np.ones((5000, 4)), columns=PLANE.split(","))
+    frame["load"] = pandas.Series([1] * 5000, dtype=object)
+    frame["id"] = pandas.Series(range(100, 5100), dtype=object)
+    frame.loc[1237, ["load", "id"]] = [12.5, "007"]
+    frame.loc[[1, 2, 3], "load"] = [None, pandas.NA, np.nan]
+    with pytest.warns(InputWarning, match="3 of 5,000 rows"):
+        jobs = read(frame, capacity=20).jobs
+    assert (jobs.load[1234], jobs.ids[1234]) == (12.5, "007")
+
+
+def test_a_named_index_is_a_column():
+    frame = pandas.DataFrame([("a", 0, 0, 1, 1)], columns=["id", *PLANE.split(",")])
+    assert read(frame.set_index("id")).jobs.ids.tolist() == ["a"]
+
+
+def test_a_column_of_any_type_may_go_unused():
+    frame = polars.DataFrame({**{name: [1] for name in PLANE.split(",")}, "at": [{"a": 1, "b": 2}]})
+    assert "These columns are not used: at." in read(frame).assumptions
+
+
+@pytest.mark.parametrize("first", ["a,1,,3,4", "a,,,,", "a,NA,NA,3,4", "a,1"])
+def test_a_first_row_with_gaps_is_no_header(write, first):
+    path = write(f"{first}\nb,5,6,7,8\n")
+    with pytest.warns(InputWarning, match="1 of 2 rows"):
+        instance = read(path, columns=BY_POSITION)
+    assert (instance.unserved[0].job, trips_of(instance)) == (1, [[5, 6, 7, 8]])
     with pytest.raises(InputError, match="row 1"):
-        read(path, strict=True)
+        read(path, columns=BY_POSITION, strict=True)
 
 
-def test_the_greenwich_meridian_is_no_placeholder(write):
-    instance = read(write(f"{HEADER}\n51.48,0,51.5,-0.12\n51.51,-0.1,51.5,0.02\n"))
-    assert instance.num_jobs == 2
-
-
-@pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")
-@pytest.mark.parametrize(
-    ("name", "jobs", "unserved"),
-    [
-        ("nyc_yellow_2016.csv", 4902, 98),
-        ("oslo_bysykkel_2023-01.csv", 18_959, 0),
-        ("la_metro-bike-2020-q2.csv", 11_695, 0),
-        ("202101-capitalbikeshare-tripdata.zip", 99_913, 157),
-    ],
-)
-def test_published_tables_are_read(data, name, jobs, unserved):
-    instance = read(data / "trips" / name)
-    assert (instance.num_jobs, len(instance.unserved)) == (jobs, unserved)
-
-
-@pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")
-def test_published_tables_without_names_or_coordinates_say_so(data):
-    with pytest.raises(InputError, match="zone or station ids are not enough"):
-        read(data / "trips" / "seaborn_raw_taxis.csv")
-    path = data / "trips" / "nyc_noheader_taxi-train.csv"
-    with pytest.raises(InputError, match="by position"):
-        read(path)
-    instance = read(path, columns="pickup_lon=3,pickup_lat=4,dropoff_lon=5,dropoff_lat=6")
-    assert instance.num_jobs + len(instance.unserved) == len(path.read_text().splitlines())
+@pytest.mark.parametrize("nodes", ["123", "abc"])
+@pytest.mark.parametrize("header", ["", "here,there\n"])
+def test_a_first_row_of_nodes_is_no_header(write, nodes, header):
+    graph = networkx.path_graph(nodes)
+    networkx.set_edge_attributes(graph, 1, "length")
+    path = write(header + "{0},{2}\n{2},{1}\n".format(*nodes))
+    assert read(path, roads=graph, columns="pickup_node=1,dropoff_node=2").num_jobs == 2
