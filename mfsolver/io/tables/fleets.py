@@ -24,7 +24,10 @@ _Place: TypeAlias = str | tuple[float, ...] | None
 
 
 class FleetRows(NamedTuple):
-    """A fleet whose starts and ends are positions in ``depots``, and what was assumed about it."""
+    """A fleet whose starts and ends are positions in ``depots``, and what was assumed about it.
+
+    Without a fleet table there is no ``fleet``, and the ``depots`` are the option's, if any.
+    """
 
     fleet: Fleet | None
     depots: ArrayLike | None
