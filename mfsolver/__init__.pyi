@@ -37,7 +37,7 @@ from .methods.meanfield.clustering import Sites
 from .methods.meanfield.control import LinearProgram
 from .methods.meanfield.model import CellModel, Controller, FlowPlan
 from .methods.peers.exports import to_pyvrp
-from .methods.peers.nodes import IntegerModel
+from .methods.peers.integer.model import IntegerModel
 from .model import (
     OPEN,
     Deliveries,

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from mfsolver.backends.base import BaseBackend
-from mfsolver.methods.peers.nodes import PEER_FEATURES, why_too_large
+from mfsolver.methods.peers.integer.model import PEER_FEATURES
+from mfsolver.methods.peers.integer.nodes import why_too_large
 from mfsolver.model import Instance, Objective, Solution
 from mfsolver.model.features import TIMED, Feature, features
 from mfsolver.runtime.run import Run
 
 # For each pair of nodes. OR-Tools takes a matrix as lists of Python's integers.
 _BYTES, _BYTES_WITH_TIMES = 72, 96
-_UNAIDED_JOBS = 60  # Its first plan ignores the makespan. With more, it never evens that out.
+# Its first plan ignores the makespan. A rule of thumb: with more jobs, it never evens that out.
+_UNAIDED_JOBS = 60
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,6 @@ class Ortools(BaseBackend):
         self.improve(instance, None, run)
 
     def improve(self, instance: Instance, solution: Solution | None, run: Run) -> None:
-        from mfsolver.methods.peers.ortools_driver import search
+        from mfsolver.methods.peers.ortools.driver import search_with_ortools
 
-        search(solution, run)
+        search_with_ortools(solution, run)

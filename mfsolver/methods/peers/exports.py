@@ -1,4 +1,4 @@
-"""Hands instances and plans to code that calls PyVRP or OR-Tools itself."""
+"""Hands instances and plans to code that calls PyVRP or OR-Tools itself, and takes plans back."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,76 +7,81 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.io.plans.route_lists import numbered_routes
 from mfsolver.io.standard.numbering import Numbering, depot_places
+from mfsolver.methods.peers.pyvrp.plans import available_rows, from_pyvrp
 from mfsolver.model import Instance, Solution
+from mfsolver.model.arrays import Ints
+from mfsolver.model.routes import Routes
 
 if TYPE_CHECKING:
     import pyvrp
 
+__all__ = ["from_pyvrp", "ortools_routes", "pyvrp_solution", "to_pyvrp"]
+
+_NO_NODE = -1  # A stop that `numbered_routes` leaves out.
+
 
 def to_pyvrp(instance: Instance) -> "pyvrp.ProblemData":
     """The instance in whole numbers, with one client for each job where that is exact."""
-    from mfsolver.methods.peers.pyvrp_model import PyvrpModel
+    from mfsolver.methods.peers.pyvrp.model import PyvrpModel  # It loads PyVRP.
 
     return PyvrpModel(instance).data
 
 
 def pyvrp_solution(instance: Instance, solution: Solution, data: Any) -> "pyvrp.Solution":
-    from mfsolver.methods.peers.pyvrp_model import peer_solution
+    """The plan for PyVRP's ``data`` or model, or with ``None`` for that of :func:`to_pyvrp`."""
+    from mfsolver.methods.peers.pyvrp.model import solution_of_routes  # It loads PyVRP.
 
-    data = to_pyvrp(instance) if data is None else data.data() if hasattr(data, "data") else data
-    stops, offsets = solution.stops, solution.offsets
-    if not data.num_shipments:
-        stops, offsets = _one_node_each(instance, solution)
-    available = np.flatnonzero(instance.fleet.count > 0)
-    sizes = (data.num_clients + data.num_shipments, data.num_vehicle_types)
-    if sizes != (instance.num_jobs, len(available)):
+    if data is None:
+        data = to_pyvrp(instance)
+    elif hasattr(data, "data"):
+        data = data.data()
+    if data.num_shipments:
+        visits, offsets = solution.stops, solution.offsets
+    else:
+        visits, offsets, _ = _one_job_at_a_time(instance, solution)
+    rows = available_rows(instance.fleet)
+    num_jobs = data.num_clients + data.num_shipments
+    if num_jobs != instance.num_jobs or data.num_vehicle_types != len(rows):
         raise InputError(
-            f"PyVRP's data has {sizes[0]} jobs and {sizes[1]} vehicle types, and the instance "
-            f"{instance.num_jobs} and {len(available)}. Solve that data itself, or give none."
+            f"PyVRP's data has {num_jobs} jobs and {data.num_vehicle_types} vehicle types, and the "
+            f"instance {instance.num_jobs} and {len(rows)}. Solve that data itself, or give none."
         )
-    types = np.searchsorted(available, solution.vehicle_types).tolist()
+    routes = np.split(visits, offsets[1:-1]) if solution.num_routes else []
     try:
-        return peer_solution(data, np.split(stops, offsets[1:-1])[: len(types)], types)
+        return solution_of_routes(data, routes, np.searchsorted(rows, solution.vehicle_types))
     except RuntimeError as error:
         raise InputError(f"The plan does not fit PyVRP's data: {error}") from None
 
 
-def from_pyvrp(instance: Instance, solution: "pyvrp.Solution") -> Solution:
-    """A plan whose clients or shipments are the instance's jobs, in order."""
-    routes, width = solution.routes(), instance.jobs.stops_per_job
-    visits = [
-        [
-            width * stop.idx + step
-            for stop in route.schedule()[1:-1]
-            for step in ([stop.is_delivery()] if stop.is_shipment() else range(width))
-        ]
-        for route in routes
-    ]
-    rows = np.append(np.flatnonzero(instance.fleet.count > 0), instance.fleet.num_types)
-    types = rows.take(np.array([route.vehicle_type() for route in routes], int), mode="clip")
-    return Solution(np.concatenate([[], *visits]), np.cumsum([0, *map(len, visits)]), types)
-
-
 def ortools_routes(instance: Instance, solution: Solution, manager: Any) -> list[list[int]]:
-    nodes, num_depots = Numbering.of(instance).of_stop[solution.stops], len(depot_places(instance))
-    size = manager and manager.GetNumberOfNodes()
-    if instance.jobs.stops_per_job == 2 and size == num_depots + instance.num_jobs:
-        _one_node_each(instance, solution)
-        nodes = np.where(solution.stops % 2, -1, num_depots + solution.stops // 2)
-    routes = numbered_routes(instance, solution, nodes)
+    """Each vehicle's route as ``manager``'s indices or, with ``None``, as a file's nodes."""
     if manager is None:
-        return routes
-    idle = manager.GetNumberOfVehicles() - len(routes)
-    if idle < 0 or nodes.max(initial=0) >= size:
+        return numbered_routes(instance, solution, Numbering.of(instance).of_stop[solution.stops])
+    num_vehicles, num_nodes = manager.GetNumberOfVehicles(), manager.GetNumberOfNodes()
+    nodes = _nodes_of_stops(instance, solution, num_nodes)
+    routes = numbered_routes(instance, solution, nodes)
+    if len(routes) > num_vehicles or nodes.max(initial=0) >= num_nodes:
         raise InputError(
             f"The plan needs {len(routes)} vehicles and {nodes.max() + 1} nodes, and the manager "
-            f"has {len(routes) + idle} and {size}. Solve with the same fleet and jobs."
+            f"has {num_vehicles} and {num_nodes}. Solve with the same fleet and jobs."
         )
-    return [list(map(manager.NodeToIndex, route)) for route in routes] + [[] for _ in range(idle)]
+    routes += [[] for _ in range(num_vehicles - len(routes))]
+    return [[manager.NodeToIndex(node) for node in route] for route in routes]
 
 
-def _one_node_each(instance: Instance, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-    jobs, offsets = solution.to_jobs(instance)
-    if not np.array_equal(Solution.from_jobs(instance, jobs, offsets).stops, solution.stops):
+def _nodes_of_stops(instance: Instance, solution: Solution, num_nodes: int) -> Ints:
+    """The size of the user's model tells whether it has a node for each stop or for each trip."""
+    num_depots = len(depot_places(instance))
+    if instance.jobs.stops_per_job == 2 and num_nodes == num_depots + instance.num_jobs:
+        nodes = np.full(len(solution.stops), _NO_NODE)
+        nodes[::2] = num_depots + _one_job_at_a_time(instance, solution).jobs
+        return nodes
+    return Numbering.of(instance).of_stop[solution.stops]
+
+
+def _one_job_at_a_time(instance: Instance, solution: Solution) -> Routes:
+    routes = Routes.of(instance, solution)
+    in_turn = Solution.from_jobs(instance, routes.jobs, routes.offsets)
+    if not np.array_equal(in_turn.stops, solution.stops):
         raise InputError("The plan carries several jobs at once, so each needs two nodes.")
-    return jobs, offsets
+    return routes

@@ -1,0 +1,1 @@
+"""PyVRP as a method. Of these modules only ``plans`` can be imported without loading it."""
