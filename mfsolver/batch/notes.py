@@ -11,7 +11,8 @@ from typing import Any
 
 from mfsolver.errors import collecting_alerts
 
-_lock, _shared = threading.Lock(), ExitStack()
+_lock = threading.Lock()
+_diversion = ExitStack()  # It lasts for as long as any thread takes notes.
 _notes_of: dict[threading.Thread, list[str]] = {}
 
 
@@ -31,11 +32,11 @@ def noting_warnings() -> Iterator[list[str]]:
         with _lock:
             del _notes_of[thread]
             if not _notes_of:
-                _shared.close()
+                _diversion.close()
 
 
 def _divert() -> None:
-    """Until ``_shared`` is closed. Threads that run no task notice nothing."""
+    """Until ``_diversion`` is closed. Threads that run no task notice nothing."""
     show = warnings.showwarning
 
     def note(message: Warning | str, *details: Any, **more: Any) -> None:
@@ -46,4 +47,4 @@ def _divert() -> None:
             notes.append(str(message))
 
     warnings.showwarning = note
-    _shared.callback(setattr, warnings, "showwarning", show)
+    _diversion.callback(setattr, warnings, "showwarning", show)

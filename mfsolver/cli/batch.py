@@ -12,7 +12,7 @@ from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.io.plans.formats import PLAN_SUFFIXES
 
-_SHOWN = 20  # Assumptions.
+_MAX_ASSUMPTIONS = 20  # That are printed: about a screenful. The summary has them all.
 
 
 def add_to(commands: Commands) -> None:
@@ -24,7 +24,7 @@ def add_to(commands: Commands) -> None:
     add = parser.add_argument
     add("folder")
     add("--output", required=True, metavar="FOLDER", help="for the solutions and summary.csv")
-    formats = [suffix[1:] for suffix in PLAN_SUFFIXES]
+    formats = [suffix.removeprefix(".") for suffix in PLAN_SUFFIXES]
     add("--solution-format", choices=formats, default="json", help="(default: json)")
     add("--workers", type=int, metavar="N", help="instances at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler, instead of local processes")
@@ -64,7 +64,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         say(json.dumps({"instances": [outcome.row() for outcome in outcomes]}))
     elif not arguments.quiet:
         counts = Counter(outcome.status for outcome in outcomes).most_common()
-        say(f"{', '.join(f'{count:,} {status}' for status, count in counts)}. See {summary}.")
+        tally = ", ".join(f"{count:,} {status}" for status, count in counts)
+        say(f"{tally}. See {summary}.")
     return Exit.OK if all(outcome.succeeded for outcome in outcomes) else Exit.NO_PLAN
 
 
@@ -83,9 +84,10 @@ def _tell_assumptions(outcomes: list[Outcome], summary: Path) -> None:
     for outcome in outcomes:
         for assumption in outcome.assumptions:
             instances[assumption].append(outcome.instance)
-    widespread = sorted(instances.items(), key=lambda item: -len(item[1]))
-    for assumption, (first, *others) in widespread[:_SHOWN]:
+    widespread = sorted(instances, key=lambda assumption: -len(instances[assumption]))
+    for assumption in widespread[:_MAX_ASSUMPTIONS]:
+        first, *others = instances[assumption]
         more = f" and {len(others):,} more" if others else ""
         warn(f"assumed for {first}{more}: {assumption}")
-    if len(widespread) > _SHOWN:
-        warn(f"{len(widespread) - _SHOWN:,} more assumptions are in {summary}.")
+    if len(widespread) > _MAX_ASSUMPTIONS:
+        warn(f"{len(widespread) - _MAX_ASSUMPTIONS:,} more assumptions are in {summary}.")
