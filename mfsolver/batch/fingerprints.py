@@ -100,10 +100,16 @@ def _essence(thing: Any) -> Any:
         return thing.arguments()
     if dataclasses.is_dataclass(thing):
         # Leaving out what is unset lets a later release give a backend more fields.
-        return [name_of(type(thing)), _without_none(vars(thing))]
+        return [_name_of_class(type(thing)), _without_none(vars(thing))]
     if hasattr(thing, "columns"):  # A frame.
         return thing.to_dict()
     return repr(thing)
+
+
+def _name_of_class(kind: type) -> str:
+    """A ``name`` that is a property would print with its address, which each process changes."""
+    name = getattr(kind, "name", None)
+    return name if isinstance(name, str) and name else kind.__name__
 
 
 def _essence_of_function(function: Any) -> list[Any]:
