@@ -3,6 +3,8 @@ import time
 
 from tests.io.standard.test_formats import VRP
 
+# For tests that start processes: it has no kernels that each of those would load or compile.
+LIGHT = "pyvrp"
 TRIPS = "pickup_x,pickup_y,dropoff_x,dropoff_y\n3,4,6,8\n"
 
 

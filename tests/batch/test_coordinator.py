@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mfsolver import solve_many
-from tests.batch.helpers import many, plans_in, summary, wait_for
+from tests.batch.helpers import LIGHT, many, plans_in, summary, wait_for
 from tests.io.standard.test_formats import VRP
 
 
@@ -31,7 +31,8 @@ def has_processes(group):
     [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill), (signal.SIGTERM, os.killpg)],
 )
 def test_a_signal_keeps_what_is_finished_and_leaves_no_worker(tmp_path, number, send):
-    words = ["batch", many(tmp_path, 30), "--output", output := tmp_path / "out", "--workers", 1]
+    folder, output = many(tmp_path, 30), tmp_path / "out"
+    words = ["batch", folder, "--output", output, "--backend", LIGHT, "--workers", 1]
     command = [sys.executable, "-m", "mfsolver", *map(str, words), "--time-limit", "0.3"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         wait_for(lambda: list(output.glob(".mfsolver-batch/*.json")))
@@ -66,7 +67,7 @@ def test_a_stopped_batch_keeps_the_plan_in_progress_and_solves_it_again(tmp_path
 
     folder, output = many(tmp_path, 2), tmp_path / "out"
     with pytest.raises(KeyboardInterrupt):
-        solve_many(folder, "savings", output=output, workers=1, postprocess=ring_the_parent)
+        solve_many(folder, LIGHT, output=output, workers=1, postprocess=ring_the_parent)
     rows = [(row["status"], row["solution"]) for row in summary(output).values()]
     assert rows == [("pending", "0.vrp.unfinished.json"), ("pending", "")]
-    assert solve_many(folder, "savings", output=output, workers=1)[0].solution == "0.vrp.json"
+    assert solve_many(folder, LIGHT, output=output, workers=1)[0].solution == "0.vrp.json"

@@ -8,7 +8,7 @@ import pytest
 
 import mfsolver
 from mfsolver import solve_many
-from tests.batch.helpers import TRIPS, many, plans_in, summary, wait_for
+from tests.batch.helpers import LIGHT, TRIPS, many, plans_in, summary, wait_for
 from tests.io.standard.test_formats import VRP
 
 
@@ -21,9 +21,9 @@ def test_results_never_land_among_the_instances_or_on_a_strangers_summary(folder
 
 
 @pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")
-def test_a_rerun_skips_only_what_has_not_changed(folder, tmp_path):
+def test_a_rerun_skips_only_what_has_not_changed(folder, tmp_path, threads):
     def solved(**options):
-        outcomes = solve_many(folder, output=tmp_path / "out", workers=1, **options)
+        outcomes = solve_many(folder, output=tmp_path / "out", executor=threads, **options)
         return [outcome.instance for outcome in outcomes if outcome.result]
 
     assert solved() == ["a.txt", "a.vrp"]
@@ -59,7 +59,7 @@ def test_a_rerun_without_a_plan_keeps_the_earlier_one_as_stale(tmp_path, threads
 def test_each_solution_format_is_written_and_leaves_the_others(cli, tmp_path):
     folder, output = many(tmp_path, 1), tmp_path / "out"
     for kind in ("sol", "parquet"):
-        words = ["--output", output, "--backend", "savings", "--solution-format", kind]
+        words = ["--output", output, "--backend", LIGHT, "--solution-format", kind]
         assert cli("batch", folder, *words).status == 0
     assert sorted(plans_in(output)) == ["0.vrp.parquet", "0.vrp.sol"]
     assert summary(output)["0.vrp"]["stale"] == "0.vrp.sol"
@@ -86,14 +86,8 @@ def test_a_folder_of_version_1_is_skipped_where_it_is_finished(tmp_path, threads
 
 
 def test_a_killed_batch_resumes_with_every_instance_once(cli, tmp_path):
-    words = [
-        "batch",
-        many(tmp_path, 12),
-        "--output",
-        output := tmp_path / "out",
-        "--time-limit",
-        0.2,
-    ]
+    folder, output = many(tmp_path, 12), tmp_path / "out"
+    words = ["batch", folder, "--output", output, "--backend", LIGHT, "--time-limit", 0.1]
     with subprocess.Popen([sys.executable, "-m", "mfsolver", *map(str, words)]) as process:
         wait_for(lambda: len(list(output.glob(".mfsolver-batch/*.json"))) >= 3)
         process.send_signal(signal.SIGKILL)

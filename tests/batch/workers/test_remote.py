@@ -10,7 +10,7 @@ import pytest
 
 import mfsolver
 from mfsolver import InputWarning, solve_many
-from tests.batch.helpers import TRIPS, many, wait_for
+from tests.batch.helpers import LIGHT, TRIPS, many, wait_for
 
 
 def test_an_executor_gets_no_unused_column(tmp_path, write):
@@ -50,10 +50,11 @@ def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
         )
         outcomes = solve_many(
             many(tmp_path, 10),
+            LIGHT,
             output=tmp_path / "out",
             scheduler=json.loads((tmp_path / "cluster.json").read_text())["address"],
             workers=2,
-            time_limit=0.2,
+            time_limit=0.1,
             progress=lambda outcome, done, total: done == 4 and workers[0].kill(),
         )
     assert [outcome.cost for outcome in outcomes] == [22] * 10

@@ -1,3 +1,5 @@
+"""What holds for both peers."""
+
 import numpy as np
 import pytest
 
@@ -31,30 +33,6 @@ def test_matrices_that_would_not_fit_are_refused_with_an_alternative(backend):
         solve(uniform(50_000), backend)
 
 
-@pytest.mark.parametrize(
-    "fleet", [{"capacity": 50}, {"capacity": np.inf, "count": 1}], ids=["groups", "tour"]
-)
-def test_large_instances_are_refined_in_parts(fleet):
-    result = solve(deliveries(1200, **fleet), effort=0.05)
-    assert [stage.name for stage in result.stages] == ["savings", "pyvrp"]
-    assert result.cost < result.stages[0].cost
-
-
-@pytest.mark.parametrize("count", [60, 500])
-def test_a_seed_gives_one_plan_on_any_number_of_threads(count):
-    instance = deliveries(count, capacity=40)
-    assert (
-        solve(instance, effort=0.05, threads=1).routes
-        == solve(instance, effort=0.05, threads=2).routes
-    )
-
-
-def test_a_construction_that_overruns_the_fleet_is_mended():
-    instance = deliveries(60, capacity=30)
-    tight = instance.under(mfsolver.Rules(vehicles=int(np.ceil(instance.jobs.load.sum() / 30))))
-    assert solve(tight, "savings", effort=0.3).feasible
-
-
 @pytest.mark.parametrize("backend", ["pyvrp", "ortools"])
 def test_progress_sees_the_cost_and_can_stop_the_run(backend):
     seen = []
@@ -69,12 +47,7 @@ def test_progress_sees_the_cost_and_can_stop_the_run(backend):
     assert result.cost <= seen[0]
 
 
-def test_hybrid_never_loses_what_the_mean_field_found():
-    result = solve(uniform(450), "hybrid", effort=0.05)
-    assert [stage.name for stage in result.stages][-2:] == ["anneal", "pyvrp"]
-    assert result.lower_bound <= result.cost <= result.stages[-2].cost
-
-
+@pytest.mark.filterwarnings("ignore:.*PyVRP cuts off decimals")
 def test_backends_says_what_auto_takes_and_why_not_the_others(cli, tmp_path):
     mfsolver.write_instance(deliveries(20, capacity=30), tmp_path / "a.vrp")
     out = cli("backends", tmp_path / "a.vrp").out
@@ -87,7 +60,3 @@ def test_a_large_makespan_instance_uses_the_whole_fleet(backend):
     instance = uniform(400, max_jobs=None, vehicles=8, objective="makespan")
     result = solve(instance, backend, time_limit=1.5)
     assert result.makespan < 1.5 * result.loaded_distance / 8
-
-
-def test_a_tight_mixed_fleet_gets_a_plan(data):
-    assert solve(data / "vrplib" / "X115-HVRP.vrp", effort=0.5).cost < 1.05 * 1941256
