@@ -4,20 +4,20 @@ import numpy as np
 
 import mfsolver
 
-_FINEST = 12  # Cells of about 10 m.
+_FINEST = 12  # H3's resolution with cells of about 10 m.
 
 
 def h3_cells(sites: mfsolver.Sites, num_clusters: int, seed: int) -> np.ndarray:
     """The finest resolution at which at most ``num_clusters`` cells are in use."""
-    import h3.api.basic_int as h3
+    import h3.api.basic_int as h3  # Here, because listing the clusterers imports every plugin.
 
     columns = sites.metric.describe(sites.places)
     if "lat" not in columns:
         raise mfsolver.InputError(
             "The h3 clusterer needs latitudes and longitudes. Use kd instead."
         )
-    cells = np.vectorize(h3.latlng_to_cell, [np.int64])(columns["lat"], columns["lon"], _FINEST)
-    cells, labels = np.unique(cells, return_inverse=True)
+    cell_at = np.vectorize(h3.latlng_to_cell, otypes=[np.int64])
+    cells, labels = np.unique(cell_at(columns["lat"], columns["lon"], _FINEST), return_inverse=True)
     for resolution in reversed(range(_FINEST)):
         if len(cells) <= num_clusters:
             break
