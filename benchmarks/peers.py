@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -26,71 +27,82 @@ from benchmarks.common import (
 
 PEERS = ("pyvrp", "ortools", "vroom")
 TABLES = ("uniform-100", "uniform-1000", "uniform-3000", "uniform-5000", "cities-5000", "nyc")
+OUR_LIMITS = (1, 3)  # Seconds.
+LONG_PEERS, LONG_TABLES = ("pyvrp", "ortools"), ("uniform-3000", "uniform-5000")
+SHORT_SHARE = 0.05  # Of --seconds, for all other runs of a peer.
+OVERRUN = 10  # Seconds past its limit, after which a peer is killed.
+REPEATS = 5  # Of each start-up.
+BATCH_TABLES, BATCH_JOBS = 200, 50
 # PyVRP as its users call it: the `pyvrp` backend would add our construction and our acceptance.
 PLAIN_PYVRP = """
-import sys, time
+import json, sys, time
 import mfsolver, pyvrp
-from mfsolver.peers.pyvrp_model import PyvrpModel
+from mfsolver.methods.peers.pyvrp.model import PyvrpModel
 instance = mfsolver.read(sys.argv[2], depots=[(0, 0)] if "--depot" in sys.argv else None)
 model, deadline = PyvrpModel(instance), float(sys.argv[1])
 settings = pyvrp.SolveParams(penalty=pyvrp.PenaltyParams(max_penalty=100))
 best = pyvrp.solve(model.data, lambda _: time.time() > deadline, 0, False, params=settings).best
 verdict = mfsolver.evaluate(instance, model.from_peer(best))
-print(verdict.empty_distance if verdict.feasible else "null")
+print(json.dumps({"empty_distance": verdict.empty_distance if verdict.feasible else None}))
 """
 
 
+class Point(NamedTuple):
+    """One run: its empty distance, or None without a plan, and the seconds that it really took."""
+
+    empty_distance: float | None
+    seconds: float
+
+    def __str__(self):
+        return f"{figure(self.empty_distance) or 'none'} in {self.seconds:.1f} s"
+
+
 def peer(name, table, seconds):
-    """Its empty distance, or None, and the seconds that it really took."""
     started = time.time()
-    words = ["-c", PLAIN_PYVRP, started + seconds, *table]
-    if name != "pyvrp":
-        words = [
-            "-m",
-            "mfsolver",
-            "solve",
-            *table,
-            "--backend",
-            name,
-            "--time-limit",
-            seconds,
-            "--json",
-        ]
+    if name == "pyvrp":
+        words = ["-c", PLAIN_PYVRP, started + seconds, *table]
+    else:
+        options = ["--backend", name, "--time-limit", seconds, "--json"]
+        words = ["-m", "mfsolver", "solve", *table, *options]
     try:
         run = subprocess.run(
-            [sys.executable, *map(str, words)], capture_output=True, timeout=seconds + 10
+            [sys.executable, *map(str, words)], capture_output=True, timeout=seconds + OVERRUN
         )
-        answer = json.loads(run.stdout)
     except subprocess.TimeoutExpired:
-        answer = None
-    return answer["empty_distance"] if isinstance(answer, dict) else answer, time.time() - started
+        return Point(None, time.time() - started)
+    return Point(json.loads(run.stdout)["empty_distance"], time.time() - started)
+
+
+def time_limits(name, table_name, longest):
+    """A second, and then `longest` where that is the headline, or else a share of it."""
+    if name in LONG_PEERS and table_name in LONG_TABLES:
+        return 1, longest
+    return 1, SHORT_SHARE * longest
+
+
+def draw(axes, title, curves, bound, longest):
+    for label, points in curves.items():
+        costs = np.array([point.empty_distance for point in points], float)
+        axes.plot([point.seconds for point in points], costs, "o-", label=label)
+    axes.axhline(bound, color="black", ls="--", lw=1, label="lower bound")
+    axes.set(title=title, xscale="log", xlabel="seconds", ylabel="empty distance", ylim=(0, None))
+    axes.set_xlim(0.7, 1.3 * longest)
 
 
 def beside_peers(arguments):
     picture = Figure(figsize=(10, 5.5), layout="constrained")
 
-    def row(name, axes):
-        table = trip_table(name, arguments.data)
-        ours = [solve(*table, "--time-limit", limit) for limit in (1, 3)]
-        short = arguments.seconds / 20
-        long = arguments.seconds if name in ("uniform-3000", "uniform-5000") else short
-        limits = {"pyvrp": long, "ortools": long, "vroom": short}
-        theirs = {one: [peer(one, table, limit) for limit in (1, limits[one])] for one in PEERS}
-        curves = {"mfvrp": [(run["empty_distance"], run["wall"]) for run in ours], **theirs}
-        for label, points in curves.items():
-            costs, seconds = np.array(points, float).T
-            axes.plot(seconds, costs, "o-", label=label)
+    def row(table_name, axes):
+        table = trip_table(table_name, arguments.data)
+        ours = [solve(*table, "--time-limit", limit) for limit in OUR_LIMITS]
+        curves = {"mfvrp": [Point(run["empty_distance"], run["wall"]) for run in ours]}
+        for name in PEERS:
+            limits = time_limits(name, table_name, arguments.seconds)
+            curves[name] = [peer(name, table, limit) for limit in limits]
         bound = ours[-1]["lower_bound"] - ours[-1]["loaded_distance"]
-        axes.axhline(bound, color="black", ls="--", lw=1, label="lower bound")
-        axes.set(
-            title=name, xscale="log", xlabel="seconds", ylabel="empty distance", ylim=(0, None)
-        )
-        axes.set_xlim(0.7, 1.3 * arguments.seconds)
-        cells = [
-            "; ".join(f"{figure(cost) or 'none'} in {seconds:.1f} s" for cost, seconds in points)
-            for points in curves.values()
-        ]
-        return name, figure(bound), *cells
+        draw(axes, table_name, curves, bound, arguments.seconds)
+        cells = ["; ".join(map(str, points)) for points in curves.values()]
+        return table_name, figure(bound), *cells
 
     print_table(["Table", "Bound", "mfvrp", *PEERS], map(row, TABLES, picture.subplots(2, 3).flat))
     picture.axes[0].legend()
@@ -98,9 +110,11 @@ def beside_peers(arguments):
 
 
 def large_table(kind, jobs):
-    """Uniform trips; the same in degrees; or between 300 points."""
-    if kind in ("uniform", "500 a route"):
-        return [*trip_table(f"uniform-{jobs}", None), *["--max-jobs", 500] * (kind != "uniform")]
+    """Uniform trips, also in long routes or in degrees; or trips between 300 points."""
+    if kind == "uniform":
+        return trip_table(f"uniform-{jobs}", None)
+    if kind == "500 a route":
+        return [*trip_table(f"uniform-{jobs}", None), "--max-jobs", 500]
     path = SCRATCH / "large.csv"
     if kind == "300 points":
         command("generate", "finite", "--jobs", jobs, "--clusters", 300, "--output", path)
@@ -125,38 +139,58 @@ def scale(arguments):
     print_table(header, (row(*case) for case in cases))
 
 
-def overheads(arguments):
-    def quickest(*words):
-        times = []
-        for _ in range(5):
-            started = time.monotonic()
-            subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
-            times.append(time.monotonic() - started)
-        return min(times)
+def quickest(*words):
+    """The least seconds that Python takes with these arguments."""
+    times = []
+    for _ in range(REPEATS):
+        started = time.monotonic()
+        subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
+        times.append(time.monotonic() - started)
+    return min(times)
 
-    def batch(workers):
-        output = SCRATCH / f"batch-{time.time_ns()}"
-        options = ("--depot", "0,0", "--threads", 1, "--workers", workers)
-        wall = command("batch", folder, "--output", output, *options)[1]
-        with (output / "summary.csv").open(newline="") as summary:
-            return wall, sum(float(row["seconds"]) for row in csv.DictReader(summary))
 
-    (folder := SCRATCH / "small").mkdir(exist_ok=True)
-    for seed in range(200):
-        trips = np.random.default_rng(seed).uniform(-1, 1, (50, 4))
-        header = "pickup_x,pickup_y,dropoff_x,dropoff_y"
+def small_tables():
+    folder = SCRATCH / "small"
+    folder.mkdir(exist_ok=True)
+    header = "pickup_x,pickup_y,dropoff_x,dropoff_y"
+    for seed in range(BATCH_TABLES):
+        trips = np.random.default_rng(seed).uniform(-1, 1, (BATCH_JOBS, 4))
         np.savetxt(folder / f"{seed}.csv", trips, "%.4f", ",", header=header, comments="")
+    return folder
+
+
+class BatchTimes(NamedTuple):
+    """Seconds: of the whole process, and the sum of what its summary states for the instances."""
+
+    wall: float
+    inside: float
+
+
+def batch(folder, workers):
+    output = SCRATCH / f"batch-{time.time_ns()}"
+    options = ("--depot", "0,0", "--threads", 1, "--workers", workers)
+    _, wall, _ = command("batch", folder, "--output", output, *options)
+    with (output / "summary.csv").open(newline="") as summary:
+        return BatchTimes(wall, sum(float(row["seconds"]) for row in csv.DictReader(summary)))
+
+
+def overheads(arguments):
+    folder = small_tables()
     small, medium = (trip_table(f"uniform-{jobs}", None) for jobs in (100, 20_000))
     one, two = (solve(*medium, "--threads", threads) for threads in (1, 2))
-    (alone, inside), (shared, _) = batch(1), batch(2)
+    alone, shared = batch(folder, workers=1), batch(folder, workers=2)
+    overhead = (alone.wall - alone.inside) / BATCH_TABLES
     rows = [
         ("import numpy", f"{quickest('-c', 'import numpy'):.3f} s"),
         ("mfsolver --help", f"{quickest('-m', 'mfsolver', '--help'):.3f} s"),
         ("A 100-job table", f"{quickest('-m', 'mfsolver', 'solve', *small):.3f} s"),
         ("20,000 jobs on one thread and on two", f"{one['wall']:.1f} s, {two['wall']:.1f} s"),
         ("Their plans cost the same", one["cost"] == two["cost"]),
-        ("200 tables of 50 jobs on one worker and on two", f"{alone:.1f} s, {shared:.1f} s"),
-        ("The batch's overhead for each", f"{(alone - inside) / 200 * 1000:.0f} ms"),
+        (
+            f"{BATCH_TABLES} tables of {BATCH_JOBS} jobs on one worker and on two",
+            f"{alone.wall:.1f} s, {shared.wall:.1f} s",
+        ),
+        ("The batch's overhead for each", f"{1000 * overhead:.0f} ms"),
     ]
     print_table(["Case", "Result"], rows)
 
