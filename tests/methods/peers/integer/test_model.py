@@ -29,15 +29,17 @@ def test_an_open_route_ends_for_free():
     assert model.distances[model.num_depots :, model.vehicles.start].all()
 
 
-@pytest.mark.parametrize("loads", [[0.1, 0.2, 0.7], [1 / 3] * 3, [1 / 7, 2 / 7, 4 / 7]])
+@pytest.mark.parametrize("loads", [[0.1, 0.2, 0.7], [1 / 3] * 3, [1 / 2, 1 / 3, 1 / 6]])
 def test_simple_fractions_fill_a_vehicle_exactly(loads):
     model = IntegerModel(on_a_line(loads, capacity=1))
     assert model.loads.sum() == model.vehicles.capacity[0]
 
 
 def test_a_load_that_just_fills_a_vehicle_still_fits():
-    model = IntegerModel(on_a_line([math.e, math.pi], capacity=math.pi))
-    assert model.loads[1] == model.vehicles.capacity[0]
+    sizes = [math.e, math.pi]
+    jobs, fleet = Deliveries([1, 2], sizes), Fleet([0, 0], capacity=sizes)
+    model = IntegerModel(Instance(Plane([(0, 0), (1, 0), (2, 0)]), jobs, fleet))
+    assert model.loads.tolist() == model.vehicles.capacity.tolist()
 
 
 def test_thirds_of_time_add_up_exactly():
