@@ -11,7 +11,7 @@ from mfsolver.batch.fingerprints import fingerprint_of
 from mfsolver.batch.outcomes import PENDING, Answer, Outcome
 from mfsolver.batch.results import ResultsFolder
 from mfsolver.batch.sources import NamedSource, best_known_beside
-from mfsolver.batch.tasks import BatchTask, Recipe
+from mfsolver.batch.tasks import BatchSettings, BatchTask
 from mfsolver.batch.workers import Worker, as_finished
 from mfsolver.errors import alert
 from mfsolver.runtime.interrupts import on_interrupt
@@ -35,11 +35,11 @@ class Coordinator:
     def __init__(
         self,
         sources: list[NamedSource],
-        recipe: Recipe,
+        settings: BatchSettings,
         folder: ResultsFolder | None,
         progress: OutcomeCallback | None,
     ) -> None:
-        self._sources, self._recipe = sources, recipe
+        self._sources, self._recipe = sources, settings
         self._folder, self._progress = folder, progress
         # They are known before anything runs, so that a rerun which is stopped unlists nothing.
         self._outcomes = [self._outcome_so_far(source) for source in sources]
@@ -78,7 +78,7 @@ class Coordinator:
             name=named.name,
             source=attach(named.source),
             best_known=attach(best_known_beside(named.source)),
-            recipe=self._recipe,
+            settings=self._recipe,
         )
 
     def _outcome_so_far(self, source: NamedSource) -> Outcome:

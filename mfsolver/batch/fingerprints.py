@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mfsolver.batch.attachments import Attached
-from mfsolver.batch.tasks import BatchTask, Recipe
+from mfsolver.batch.tasks import BatchSettings, BatchTask
 from mfsolver.errors import name_of
 from mfsolver.io import ReadOptions
 
@@ -56,9 +56,9 @@ _FIRST_SEARCH_OPTIONS = (
 
 def fingerprint_of(task: BatchTask) -> str:
     """It changes with the input and with every option that can change the plan's file."""
-    recipe = task.recipe
-    reading, search = _reading(recipe.reading), _search(recipe)
-    parts = [task.source, task.best_known, recipe.format, reading, search, recipe.suffix]
+    settings = task.settings
+    reading, search = _reading(settings.reading), _search(settings)
+    parts = [task.source, task.best_known, settings.format, reading, search, settings.suffix]
     return hashlib.sha256(_as_json(parts).encode()).hexdigest()
 
 
@@ -66,10 +66,10 @@ def _reading(options: ReadOptions) -> list[Any]:
     return ["ReadOptions", _without_none(_options_that_count(options, _FIRST_READ_OPTIONS))]
 
 
-def _search(recipe: Recipe) -> dict[str, Any]:
-    options = _options_that_count(recipe.search, _FIRST_SEARCH_OPTIONS)
+def _search(settings: BatchSettings) -> dict[str, Any]:
+    options = _options_that_count(settings.search, _FIRST_SEARCH_OPTIONS)
     del options["threads"]  # A rerun may have another machine.
-    return {"backend": recipe.backend, **options}
+    return {"backend": settings.backend, **options}
 
 
 def _options_that_count(options: Any, first: Sequence[str]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from mfsolver.batch.coordinator import Coordinator
 from mfsolver.batch.outcomes import Outcome
 from mfsolver.batch.results import ResultsFolder
 from mfsolver.batch.sources import list_sources
-from mfsolver.batch.tasks import Recipe, look_up_names
+from mfsolver.batch.tasks import BatchSettings, look_up_names
 from mfsolver.batch.workers import local_workers, remote_workers
 from mfsolver.io import ReadOptions
 from mfsolver.io.database import suffix_of
@@ -80,7 +80,7 @@ def solve_many(
     if search.threads is None:
         search = dataclasses.replace(search, threads=threads)
 
-    recipe = Recipe(
+    settings = BatchSettings(
         registered=look_up_names(format, backend, search, registry or default_registry()),
         suffix=None if output is None else suffix_of(f"plans.{solution_format}", PLAN_SUFFIXES),
         format=format,
@@ -90,7 +90,7 @@ def solve_many(
         keeps_result=keep_results,
     )
     folder = None if output is None else ResultsFolder(Path(output))
-    coordinator = Coordinator(named, recipe, folder, progress)
+    coordinator = Coordinator(named, settings, folder, progress)
     with pool as ready:
         return coordinator.run(ready)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mfsolver.batch.attachments import TemporaryCopies
 from mfsolver.batch.notes import noting_warnings
 from mfsolver.batch.outcomes import FAILED, PENDING, Answer, Outcome, PlanFile, cause_of
-from mfsolver.batch.tasks import BatchTask, Recipe, Registered
+from mfsolver.batch.tasks import BatchSettings, BatchTask, Registered
 from mfsolver.errors import MfsolverError, alert
 from mfsolver.evaluation import evaluate
 from mfsolver.io import ReadOptions, check_output
@@ -45,7 +45,7 @@ def run_task(task: BatchTask, stop: Stop = never) -> Answer:
         answer.outcome,
         message=message or None,
         seconds=clock.now() - started,
-        seed=task.recipe.search.seed,
+        seed=task.settings.search.seed,
     )
     return Answer(outcome, answer.plan_file)
 
@@ -60,13 +60,13 @@ def without_tables(task: BatchTask) -> BatchTask:
             raise MfsolverError(copies.with_original_names(str(error))) from None
     still_needed: Registered = {
         (kind, name): thing
-        for (kind, name), thing in task.recipe.registered.items()
+        for (kind, name), thing in task.settings.registered.items()
         if kind != "reader"
     }
     return replace(
         task,
         source=instance,
-        recipe=replace(task.recipe, reading=ReadOptions(), registered=still_needed),
+        settings=replace(task.settings, reading=ReadOptions(), registered=still_needed),
         seconds_spent=clock.now() - started,
         warnings=tuple(copies.with_original_names(warning) for warning in warnings),
     )
@@ -76,11 +76,11 @@ def _answer(task: BatchTask, copies: TemporaryCopies, started: float, stop: Stop
     instance = _read(task, copies)
     best_known_path = copies.unpack(task.best_known)
     plan_path = None
-    if task.recipe.suffix is not None:
-        plan_path = Path(copies.new(f"a temporary plan{task.recipe.suffix}"))
+    if task.settings.suffix is not None:
+        plan_path = Path(copies.new(f"a temporary plan{task.settings.suffix}"))
         check_output(plan_path, instance)
 
-    result, failure = _solve(instance, task.recipe, copies, started, stop)
+    result, failure = _solve(instance, task.settings, copies, started, stop)
     outcome = _outcome(task, result, _best_known_cost(best_known_path, result.instance))
     if failure is not None:
         outcome = replace(outcome, status=FAILED, message=failure)
@@ -96,24 +96,24 @@ def _answer(task: BatchTask, copies: TemporaryCopies, started: float, stop: Stop
 def _read(task: BatchTask, copies: TemporaryCopies) -> Instance:
     if isinstance(task.source, Instance):
         return task.source
-    recipe = task.recipe
-    options = copies.unpack_options(recipe.reading)
-    return read_with(copies.unpack(task.source), recipe.format, options, recipe.registry())
+    settings = task.settings
+    options = copies.unpack_options(settings.reading)
+    return read_with(copies.unpack(task.source), settings.format, options, settings.registry())
 
 
 def _solve(
-    instance: Instance, recipe: Recipe, copies: TemporaryCopies, started: float, stop: Stop
+    instance: Instance, settings: BatchSettings, copies: TemporaryCopies, started: float, stop: Stop
 ) -> _Solved:
-    search = copies.unpack_options(recipe.search)
+    search = copies.unpack_options(settings.search)
     if search.time_limit is not None:
-        taken = clock.now() - started + seconds_to_write(instance, recipe.suffix)
+        taken = clock.now() - started + seconds_to_write(instance, settings.suffix)
         search = replace(search, time_limit=max(search.time_limit - taken, _LEAST_TIME))
     try:
         result = solve(
             instance,
-            recipe.backend,
+            settings.backend,
             progress=lambda _: stop(),
-            registry=recipe.registry(),
+            registry=settings.registry(),
             **vars(search),
         )
     except Exception as error:
@@ -158,6 +158,6 @@ def _outcome(task: BatchTask, result: Result, best_known: float | None) -> Outco
         num_jobs=result.num_jobs,
         num_unserved=len(result.unserved),
         message=result.message,
-        result=result if task.recipe.keeps_result else None,
+        result=result if task.settings.keeps_result else None,
         assumptions=tuple(result.assumptions),
     )

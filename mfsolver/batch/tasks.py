@@ -19,7 +19,7 @@ _NO_BACKENDS = ("auto", "none")  # These are words of `backend` and `refine`, an
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class BatchSettings:
     """How each instance of a batch is read, solved and written. Its options' files are attached.
 
     Attributes
@@ -51,7 +51,7 @@ class BatchTask:
     name: str
     source: Attached | Instance
     best_known: Attached | None
-    recipe: Recipe
+    settings: BatchSettings
     seconds_spent: float = 0.0
     warnings: tuple[str, ...] = ()
 
@@ -59,7 +59,7 @@ class BatchTask:
 def look_up_names(
     format: str | None, backend: str | Backend, search: SearchOptions, registry: Registry
 ) -> Registered:
-    """What a recipe names. A name that is misspelt so fails once, and not for each instance."""
+    """What the settings name. A name that is misspelt so fails once, and not for each instance."""
     backends = [one for one in [backend, *listed(search.refine)] if one not in _NO_BACKENDS]
     wanted: dict[Kind, list[Any]] = {
         "backend": backends,

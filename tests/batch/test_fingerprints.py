@@ -7,7 +7,7 @@ import pytest
 from mfsolver import MeanField, ReadOptions
 from mfsolver.batch.attachments import Attached
 from mfsolver.batch.fingerprints import fingerprint_of
-from mfsolver.batch.tasks import BatchTask, Recipe
+from mfsolver.batch.tasks import BatchSettings, BatchTask
 from mfsolver.pipeline.options import SearchOptions
 from tests.batch.helpers import TRIPS
 
@@ -49,7 +49,7 @@ EVERY_READ_OPTION = ReadOptions(
 
 
 def fingerprint(**changes):
-    recipe = Recipe(
+    settings = BatchSettings(
         format=None,
         reading=ReadOptions(),
         backend="greedy",
@@ -58,8 +58,10 @@ def fingerprint(**changes):
         suffix=".json",
         keeps_result=True,
     )
-    source, recipe = Attached("0.csv", TRIPS.encode()), dataclasses.replace(recipe, **changes)
-    return fingerprint_of(BatchTask(name="0.csv", source=source, best_known=None, recipe=recipe))
+    source, settings = Attached("0.csv", TRIPS.encode()), dataclasses.replace(settings, **changes)
+    return fingerprint_of(
+        BatchTask(name="0.csv", source=source, best_known=None, settings=settings)
+    )
 
 
 @pytest.mark.parametrize(
