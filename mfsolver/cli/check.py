@@ -7,8 +7,9 @@ import json
 from mfsolver.cli.common import Commands, add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.cli.summary import summarise
-from mfsolver.evaluation import evaluate
+from mfsolver.evaluation import Evaluation, evaluate
 from mfsolver.evaluation.unservable import unservable
+from mfsolver.model import Instance
 from mfsolver.pipeline.matching import read_solution, with_earlier_depot
 from mfsolver.pipeline.partial import excusing
 from mfsolver.pipeline.result import Result, Status
@@ -36,12 +37,17 @@ def run(arguments: argparse.Namespace) -> Exit:
     if arguments.allow_unserved:
         instance = excusing(instance, plan, unservable(instance))
     evaluation = evaluate(instance, plan)
-    status = Status.PARTIAL if instance.unserved else Status.FEASIBLE
-    status = status if evaluation.feasible else Status.INFEASIBLE
-    result = Result(instance, status, evaluation=evaluation, seconds=clock.now() - clock.IMPORTED)
+    seconds = clock.now() - clock.IMPORTED
+    result = Result(instance, _status(instance, evaluation), evaluation=evaluation, seconds=seconds)
     if arguments.json:
         violations = [dataclasses.asdict(violation) for violation in evaluation.violations]
         say(json.dumps({**result.to_dict(), "violations": violations}))
     else:
         say(summarise(result))
     return Exit.OK if evaluation.feasible else Exit.NO_PLAN
+
+
+def _status(instance: Instance, evaluation: Evaluation) -> Status:
+    if not evaluation.feasible:
+        return Status.INFEASIBLE
+    return Status.PARTIAL if instance.unserved else Status.FEASIBLE

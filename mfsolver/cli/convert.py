@@ -8,8 +8,11 @@ from mfsolver.io import write_instance
 
 
 def add_to(commands: Commands) -> None:
-    text = "write an instance, with its options, as VRPLIB or JSON"
-    parser = commands.add_parser("convert", help=text, description=f"W{text[1:]}.")
+    parser = commands.add_parser(
+        "convert",
+        help="write an instance, with its options, as VRPLIB or JSON",
+        description="Write an instance, with its options, as VRPLIB or JSON.",
+    )
     parser.add_argument("file", help="the instance")
     parser.add_argument("--output", required=True, metavar="FILE", help=".vrp or .json")
     add_problem_options(parser)

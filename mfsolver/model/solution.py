@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,8 @@ from mfsolver.model import arrays
 from mfsolver.model.arrays import Bools, Ints
 from mfsolver.model.fleet import Fleet
 from mfsolver.model.instance import Instance
+
+_LOWEST_NUMBER = -(2**53)  # A table may call its vehicles by any whole number.
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -46,17 +49,21 @@ class Solution:
         stops = arrays.indices("stops", stops).reshape(-1)
         offsets = arrays.indices("offsets", offsets).reshape(-1)
         lengths = np.diff(offsets)
-        if not len(offsets) or offsets[0] != 0 or offsets[-1] != len(stops) or np.any(lengths < 0):
+        spans_stops = len(offsets) > 0 and offsets[0] == 0 and offsets[-1] == len(stops)
+        if not spans_stops or np.any(lengths < 0):
             raise InputError(f"offsets must rise from 0 to {len(stops)}, the number of stops.")
+        is_driven = lengths > 0
         types = arrays.indices("vehicle_types", vehicle_types, lengths.shape)
         if vehicle_numbers is not None:
-            numbers = arrays.indices("vehicle_numbers", vehicle_numbers, lengths.shape, -(2**53))
-            vehicle_numbers = numbers[lengths > 0]
+            numbers = arrays.indices(
+                "vehicle_numbers", vehicle_numbers, lengths.shape, _LOWEST_NUMBER
+            )
+            vehicle_numbers = numbers[is_driven]
         arrays.set_fields(
             self,
             stops=stops,
             offsets=arrays.indices("offsets", np.unique(offsets)),
-            vehicle_types=arrays.indices("vehicle_types", types[lengths > 0]),
+            vehicle_types=arrays.indices("vehicle_types", types[is_driven]),
             vehicle_numbers=vehicle_numbers,
         )
 
@@ -66,8 +73,9 @@ class Solution:
 
     def numbers(self, fleet: Fleet) -> Ints:
         """Each route's vehicle, from 1."""
-        is_settled = self.vehicle_numbers is not None and fleet.ids is None
-        return np.asarray(self.vehicle_numbers) if is_settled else fleet.numbers(self.vehicle_types)
+        if self.vehicle_numbers is not None and fleet.ids is None:
+            return self.vehicle_numbers
+        return fleet.numbers(self.vehicle_types)
 
     def vehicles(self, fleet: Fleet) -> np.ndarray:
         """What files and messages call each route's vehicle."""
@@ -75,33 +83,45 @@ class Solution:
 
     def within(self, fleet: Fleet) -> "Solution":
         """The fullest routes that there are vehicles for."""
-        lengths = np.diff(self.offsets)
-        order = np.lexsort([-lengths, self.vehicle_types])
-        types, kept = self.vehicle_types[order], np.zeros(len(order), bool)
-        kept[order] = np.arange(len(order)) - np.searchsorted(types, types) < fleet.count[types]
+        fullest_first = np.argsort(-np.diff(self.offsets), kind="stable")
+        types = self.vehicle_types[fullest_first]
+        kept = np.zeros(self.num_routes, bool)
+        kept[fullest_first] = arrays.occurrences(types) < fleet.count[types]
         return self.only(kept)
 
     def only(self, kept: Bools) -> "Solution":
         """The routes that are ``kept``."""
         lengths = np.diff(self.offsets)
-        stops, offsets = self.stops[np.repeat(kept, lengths)], arrays.offsets_of(lengths * kept)
+        stops = self.stops[np.repeat(kept, lengths)]
+        offsets = arrays.offsets_of(np.where(kept, lengths, 0))
         return Solution(stops, offsets, self.vehicle_types, self.vehicle_numbers)
 
     def __repr__(self) -> str:
         return f"<Solution: {len(self.stops):,} stops in {self.num_routes:,} routes>"
 
     @classmethod
+    def from_known(
+        cls, stops: Ints, offsets: Ints, vehicle_types: Ints, vehicle_numbers: Ints | None = None
+    ) -> "Solution":
+        """Like the constructor, but leaves out negative stops, and the routes of negative types."""
+        is_kept = (stops >= 0) & np.repeat(vehicle_types >= 0, np.diff(offsets))
+        kept_before = arrays.offsets_of(is_kept)
+        return cls(stops[is_kept], kept_before[offsets], vehicle_types.clip(0), vehicle_numbers)
+
+    @classmethod
     def from_jobs(
         cls, instance: Instance, jobs: Ints, offsets: Ints, vehicle_types: ArrayLike = 0
     ) -> "Solution":
         """Routes that finish each of ``jobs`` (indices into ``instance.jobs``) before the next."""
-        width = instance.jobs.stops_per_job
-        return cls(width * jobs[:, None] + np.arange(width), width * offsets, vehicle_types)
+        stops_per_job = instance.jobs.stops_per_job
+        stops = stops_per_job * jobs[:, None] + np.arange(stops_per_job)
+        return cls(stops, stops_per_job * offsets, vehicle_types)
 
     def to_jobs(self, instance: Instance) -> tuple[Ints, Ints]:
         """The jobs in the order in which they are begun, and the routes' offsets into them."""
-        jobs, step = np.divmod(self.stops, instance.jobs.stops_per_job)
-        return jobs[step == 0], arrays.offsets_of(step == 0)[self.offsets]
+        jobs, steps = np.divmod(self.stops, instance.jobs.stops_per_job)
+        begins_job = steps == 0
+        return jobs[begins_job], arrays.offsets_of(begins_job)[self.offsets]
 
     @classmethod
     def from_routes(
@@ -118,5 +138,10 @@ class Solution:
     def to_routes(self, instance: Instance) -> list[list[int]]:
         """Each route's jobs, as positions in the user's input from 0: ``frame.iloc[route]``."""
         jobs, offsets = self.to_jobs(instance)
-        rows = instance.jobs.rows[jobs].tolist()
-        return [rows[first:last] for first, last in itertools.pairwise(offsets.tolist())]
+        return split_by_route(instance.jobs.rows[jobs], offsets)
+
+
+def split_by_route(values: np.ndarray, offsets: Ints) -> list[list[Any]]:
+    """One list of Python's own values for each route. ``np.split`` is slower for many routes."""
+    flat = values.tolist()
+    return [flat[first:last] for first, last in itertools.pairwise(offsets.tolist())]

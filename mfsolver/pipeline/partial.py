@@ -6,8 +6,8 @@ import numpy as np
 
 from mfsolver.evaluation.infeasibility import why_fleet_is_short, why_infeasible
 from mfsolver.evaluation.unservable import unservable
-from mfsolver.io.plans.stops import known_stops
 from mfsolver.model import Instance, Solution, Unserved
+from mfsolver.model.arrays import Ints
 
 NO_ROOM = "no vehicle was found with room and time for it"
 
@@ -26,33 +26,38 @@ class Servable:
     """
 
     def __init__(self, whole: Instance, allows_unserved: bool) -> None:
-        self.whole = self.instance = whole = _with_another_try(whole)
-        self._reasons = unservable(whole) if allows_unserved else {}
-        self._kept = np.delete(np.arange(whole.num_jobs), list(self._reasons))
+        self.whole = _with_another_try(whole)
+        self._reasons = unservable(self.whole) if allows_unserved else {}  # By job set aside.
+        self._kept = np.delete(np.arange(self.whole.num_jobs), list(self._reasons))
+        self.instance = self.whole
         if self._reasons:
-            self.instance = replace(whole, jobs=whole.jobs.take(self._kept))
+            self.instance = replace(self.whole, jobs=self.whole.jobs.take(self._kept))
         if allows_unserved:
             self.obstacle = why_fleet_is_short(self.instance)
         else:
-            self.obstacle = why_infeasible(whole)
+            self.obstacle = why_infeasible(self.whole)
         self.may_have_plan = allows_unserved or self.obstacle is None
 
     def narrowed(self, plan: Solution) -> Solution:
+        """A plan for the whole instance as one for the part, without the jobs set aside."""
         if not self._reasons:
             return plan
-        index = np.full(self.whole.num_jobs, -1)
-        index[self._kept] = np.arange(len(self._kept))
-        return self._renumbered(plan, index)
+        in_part = np.full(self.whole.num_jobs, -1)
+        in_part[self._kept] = np.arange(len(self._kept))
+        return self._renumbered(plan, in_part)
 
     def widened(self, plan: Solution) -> tuple[Instance, Solution]:
         """The whole instance, with what ``plan`` leaves out as unserved, and the plan for it."""
-        plan = self._renumbered(plan, self._kept) if self._reasons else plan
+        if self._reasons:
+            plan = self._renumbered(plan, self._kept)
         return excusing(self.whole, plan, self._reasons), plan
 
-    def _renumbered(self, plan: Solution, index: np.ndarray) -> Solution:
-        job, step = np.divmod(plan.stops, width := self.whole.jobs.stops_per_job)
-        stops = index[job] * width + step
-        return known_stops(stops, plan.offsets, plan.vehicle_types, plan.vehicle_numbers)
+    def _renumbered(self, plan: Solution, new_index: Ints) -> Solution:
+        """Job ``j`` becomes ``new_index[j]``, or is left out if that is -1."""
+        stops_per_job = self.whole.jobs.stops_per_job
+        jobs, steps = np.divmod(plan.stops, stops_per_job)
+        stops = new_index[jobs] * stops_per_job + steps
+        return Solution.from_known(stops, plan.offsets, plan.vehicle_types, plan.vehicle_numbers)
 
 
 def _with_another_try(instance: Instance) -> Instance:
@@ -67,8 +72,14 @@ def _with_another_try(instance: Instance) -> Instance:
 
 
 def excusing(instance: Instance, plan: Solution, reasons: dict[int, str]) -> Instance:
-    """``instance`` with the jobs that ``plan`` leaves out listed as unserved."""
+    """``instance`` with the jobs that ``plan`` leaves out listed as unserved.
+
+    ``reasons`` are by job. For the other jobs there was no room.
+    """
     visits = np.bincount(plan.stops // instance.jobs.stops_per_job, minlength=instance.num_jobs)
-    left_out, ids = np.flatnonzero(visits == 0).tolist(), instance.jobs.ids
+    left_out = np.flatnonzero(visits == 0).tolist()
+    if not left_out:
+        return instance
+    ids = instance.jobs.ids
     listed = [Unserved(ids.item(job), reasons.get(job, NO_ROOM)) for job in left_out]
-    return replace(instance, unserved=[*instance.unserved, *listed]) if listed else instance
+    return replace(instance, unserved=[*instance.unserved, *listed])

@@ -12,11 +12,12 @@ import numpy as np
 from mfsolver.errors import MfsolverError
 from mfsolver.evaluation import Evaluation, Itinerary
 from mfsolver.io import stop_table, write_plan
-from mfsolver.io.plans.geojson import driven_nodes
+from mfsolver.io.plans.tracks import driven_nodes
 from mfsolver.methods.peers import exports
 from mfsolver.model import Instance, RoadGraph, Solution, Unserved
 from mfsolver.model.features import Feature, features
 from mfsolver.model.notebook import html_table
+from mfsolver.model.solution import split_by_route
 from mfsolver.plot import Scene, plot_plan
 from mfsolver.runtime.progress import Stage
 
@@ -26,7 +27,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+# With any of these, the cost is more than a fixed loaded distance plus the empty distance.
+_OTHER_COSTS = frozenset({Feature.SHARED_LOADS, Feature.VEHICLE_COSTS, Feature.MAKESPAN})
+
+
 class Status(StrEnum):
+    """What is known of a result's plan, or why it has none."""
+
     OPTIMAL = "optimal"  # The plan meets the lower bound.
     FEASIBLE = "feasible"
     PARTIAL = "partial"  # Feasible for all jobs but the unserved ones.
@@ -75,6 +82,7 @@ class Result:
 
     @property
     def cost(self) -> float | None:
+        """The makespan under that objective, and otherwise by default the distance."""
         return self.evaluation.cost if self.evaluation else None
 
     @property
@@ -103,8 +111,7 @@ class Result:
         """No plan's empty distance is below this."""
         if self.lower_bound is None or self.loaded_distance is None:
             return None
-        other_costs = {Feature.SHARED_LOADS, Feature.VEHICLE_COSTS, Feature.MAKESPAN}
-        if features(self.instance) & other_costs:
+        if features(self.instance) & _OTHER_COSTS:
             return None
         return max(self.lower_bound - self.loaded_distance, 0.0)
 
@@ -120,10 +127,12 @@ class Result:
 
     @property
     def unserved(self) -> list[Unserved]:
+        """The input's unusable rows and the jobs that the plan leaves out, each with a reason."""
         return list(self.instance.unserved)
 
     @property
     def assumptions(self) -> list[str]:
+        """The defaults that were filled in, one sentence each."""
         return list(self.instance.assumptions)
 
     @cached_property
@@ -175,15 +184,16 @@ class Result:
         """
         title = f"{self.instance.name or 'Plan'}: {self._headline()}"
         itinerary = Itinerary(self.instance, self._plan())
-        history = (*self.history, (self.seconds, self.cost or 0.0))
+        at_the_end = (self.seconds, self.cost or 0.0)
+        history = (*self.history, at_the_end)
         return plot_plan(Scene(title, itinerary, history, self.lower_bound), path, views)
 
     def driven_nodes(self) -> list[list[Any]]:
         """On a road graph, every node that each vehicle passes, in the order of :attr:`routes`."""
         itinerary = Itinerary(self.instance, self._plan())
-        nodes, visits = driven_nodes(itinerary)
-        names = cast(RoadGraph, self.instance.metric).network.nodes[nodes]
-        return [part.tolist() for part in np.split(names, visits[itinerary.starts])[1:]]
+        driven = driven_nodes(itinerary)
+        names = cast(RoadGraph, self.instance.metric).network.nodes[driven.nodes]
+        return split_by_route(names, np.append(driven.of_visit[itinerary.starts], len(names)))
 
     def to_pyvrp(self, data: "pyvrp.ProblemData | pyvrp.Model | None" = None) -> "pyvrp.Solution":
         """The plan for PyVRP's ``initial_solution``.
@@ -206,8 +216,9 @@ class Result:
         return f"<Result {self.status}: {self._headline()}>"
 
     def _repr_html_(self) -> str:
-        rows = self.to_dict() | {"unserved": len(self.unserved) or None}
-        rows["assumptions"] = " ".join(self.assumptions) or None
+        rows = self.to_dict()  # A row whose value is None is not shown.
+        rows["unserved"] = len(self.unserved) if self.unserved else None
+        rows["assumptions"] = " ".join(self.assumptions) if self.assumptions else None
         rows["stages"] = ", ".join(stage.name for stage in self.stages)
         return html_table(f"Result for {self.instance.name or 'an instance'}", rows)
 

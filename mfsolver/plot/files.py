@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 STILL = [".png", ".svg", ".pdf"]
+_DOTS_AN_INCH = 110  # Three panels side by side are then 1,716 pixels wide, and fit a screen.
 
 
 def check_picture(path: str | os.PathLike[str], suffixes: list[str] = STILL) -> None:
@@ -21,4 +22,4 @@ def check_picture(path: str | os.PathLike[str], suffixes: list[str] = STILL) -> 
 def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
     suffix = suffix_of(path, STILL)
     with replacing(path) as scratch:
-        figure.savefig(scratch, format=suffix[1:], dpi=110)
+        figure.savefig(scratch, format=suffix.removeprefix("."), dpi=_DOTS_AN_INCH)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from mfsolver.plot.files import save_figure
 
+_PANEL_WIDTH, _PANEL_HEIGHT = 3.6, 3.0  # Inches.
+
 
 def plot_training(
     history: Sequence[Mapping[str, float]], title: str, path: str | os.PathLike[str]
@@ -14,9 +16,10 @@ def plot_training(
 
     steps = [entry["step"] for entry in history]
     names = [name for name in history[0] if name != "step"]
-    figure = Figure(figsize=(3.6 * len(names), 3), layout="constrained")
+    figure = Figure(figsize=(_PANEL_WIDTH * len(names), _PANEL_HEIGHT), layout="constrained")
     figure.suptitle(title)
-    for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
+    for index, name in enumerate(names, 1):
+        axes = figure.add_subplot(1, len(names), index)
         axes.plot(steps, [entry[name] for entry in history], marker=".")
         axes.set(xlabel="step", ylabel=name)
         axes.grid(alpha=0.3)

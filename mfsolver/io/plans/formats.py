@@ -7,15 +7,19 @@ from typing import Any
 from mfsolver.io.database import TABLE_FORMATS, suffix_of
 from mfsolver.io.files import peek_text, scratch_beside
 from mfsolver.io.plans.geojson import require_degrees, write_geojson
-from mfsolver.io.plans.identity import Places
-from mfsolver.io.plans.plan_json import read_json, read_json_starts, write_json
-from mfsolver.io.plans.route_lists import SIGN, read_route_list, write_sol
-from mfsolver.io.plans.stops import read_stop_table, read_table_starts, stop_table
+from mfsolver.io.plans.plan_json import read_json_plan, read_json_starts, write_json_plan
+from mfsolver.io.plans.route_lists import NodeRoutes, Tour, is_route_list, read_nodes, write_sol
+from mfsolver.io.plans.stated import Places, StatedPlan, Vocabulary
+from mfsolver.io.plans.stop_reader import read_stop_table, read_table_starts
+from mfsolver.io.plans.stop_writer import stop_table
 from mfsolver.model import Instance, Solution
 
 PLAN_SUFFIXES = [*TABLE_FORMATS, ".json", ".sol", ".geojson"]
+
+# Seconds that writing takes for each job. In JSON, a trip with its four coordinates took 4e-6 in
+# a plan of 200,000. The figure for the other formats is a rule of thumb.
+_SECONDS_A_JOB_IN_JSON = 5e-6
 _SECONDS_A_JOB = 2e-6
-_SECONDS_A_JOB_IN_JSON = 5e-6  # With its four coordinates, a trip took 4e-6 among 200,000.
 
 
 def check_output(path: str | os.PathLike[str], instance: Instance | None = None) -> None:
@@ -29,9 +33,10 @@ def check_output(path: str | os.PathLike[str], instance: Instance | None = None)
 def write_plan(
     path: str | os.PathLike[str], instance: Instance, solution: Solution, summary: dict[str, Any]
 ) -> None:
+    """Writes all or nothing. ``summary`` is that of :meth:`Result.to_dict`."""
     suffix = suffix_of(path, PLAN_SUFFIXES)
     if suffix == ".json":
-        write_json(path, instance, solution, summary)
+        write_json_plan(path, instance, solution, summary)
     elif suffix == ".geojson":
         write_geojson(path, instance, solution)
     elif suffix == ".sol":
@@ -45,26 +50,29 @@ def seconds_to_write(instance: Instance, suffix: str | None) -> float:
     return instance.num_jobs * (_SECONDS_A_JOB_IN_JSON if suffix == ".json" else _SECONDS_A_JOB)
 
 
-def read_solution(
-    path: str | os.PathLike[str], instance: Instance, lenient: bool = False
-) -> Solution:
-    """Reads a plan for ``instance`` from :meth:`Result.write`, CVRPLIB, SINTEF or TSPLIB.
-
-    If ``lenient``, jobs that the instance lacks are left out instead of refused.
-    """
+def read_plan(
+    path: str | os.PathLike[str], vocabulary: Vocabulary
+) -> StatedPlan | NodeRoutes | Tour:
+    """What a file states. Our own formats name jobs, and the published ones number nodes."""
     top = peek_text(path)
-    if top.lstrip().startswith("{"):
-        return read_json(path, instance, lenient)
-    if SIGN.search(top):
-        return read_route_list(path, instance, lenient)
-    return read_stop_table(path, instance, lenient)
+    if _is_json(top):
+        return read_json_plan(path, vocabulary)
+    if is_route_list(top):
+        return read_nodes(path)
+    return read_stop_table(path, vocabulary)
 
 
-def read_starts(path: str | os.PathLike[str], instance: Instance) -> Places:
-    """Where a plan's routes start, as far as it says. A pipe is left for :func:`read_solution`."""
+def read_starts(path: str | os.PathLike[str], vocabulary: Vocabulary) -> Places:
+    """Only where a plan's routes start, as far as it says, which is quicker to read than all."""
     top = peek_text(path)
-    if top.lstrip().startswith("{"):
-        return read_json_starts(path, instance)
-    if SIGN.search(top) or not Path(path).is_file():
+    if _is_json(top):
+        return read_json_starts(path, vocabulary)
+    if is_route_list(top):
         return {}
-    return read_table_starts(path, instance)
+    if not Path(path).is_file():  # A pipe can be read only once, and is left for read_plan.
+        return {}
+    return read_table_starts(path, vocabulary)
+
+
+def _is_json(top: str) -> bool:
+    return top.lstrip().startswith("{")

@@ -1,25 +1,19 @@
 """Routes as lines on a map. On a road graph they follow the nodes that are driven."""
 
-import itertools
 import json
 import os
+from typing import Any
 
 import numpy as np
 
 from mfsolver.errors import InputError
 from mfsolver.evaluation import Itinerary
 from mfsolver.io.files import replacing
-from mfsolver.model import GreatCircle, Instance, Matrix, Metric, RoadGraph, Solution, Tsplib
-from mfsolver.model.arrays import Floats, Ints
-
-
-class GeoMatrix(Matrix):
-    """A :class:`Matrix` whose ``points`` are (longitude, latitude) in degrees."""
-
-
-def require_positions(instance: Instance) -> None:
-    if instance.metric.positions(np.empty(0, np.int64)) is None:
-        raise InputError("This instance has no coordinates, so its routes cannot be put on a map.")
+from mfsolver.io.plans.tracks import require_positions, track_of
+from mfsolver.model import GreatCircle, Instance, Metric, RoadGraph, Solution, Tsplib
+from mfsolver.model.arrays import Floats
+from mfsolver.model.geo_matrix import GeoMatrix
+from mfsolver.model.solution import split_by_route
 
 
 def require_degrees(instance: Instance) -> None:
@@ -37,63 +31,50 @@ def require_degrees(instance: Instance) -> None:
         )
 
 
-def driven_nodes(itinerary: Itinerary) -> tuple[Ints, Ints]:
-    """The network's nodes in driving order, and where each visit is among them."""
-    metric = itinerary.instance.metric
-    if not isinstance(metric, RoadGraph):
-        raise InputError("Only a plan on a road graph has nodes between its stops. Give --roads.")
-    origins = np.roll(itinerary.place, 1)
-    origins[itinerary.starts] = itinerary.place[itinerary.starts]
-    nodes, offsets = metric.paths(origins, itinerary.place)
-    nodes = np.insert(nodes, offsets[itinerary.starts], metric.used[origins[itinerary.starts]])
-    return nodes, offsets[1:] + itinerary.route
-
-
-def track(itinerary: Itinerary) -> tuple[Floats, Ints]:
-    """The points that the vehicles pass, across and up, and where each visit is among them."""
-    require_positions(itinerary.instance)
-    metric = itinerary.instance.metric
-    places, visits = itinerary.place, np.arange(len(itinerary.place))
-    if isinstance(metric, RoadGraph) and metric.network.points is not None:
-        places, visits = driven_nodes(itinerary)
-        metric = metric.network.kind(metric.network.points)
-    return np.asarray(metric.positions(places)), visits
-
-
 def write_geojson(path: str | os.PathLike[str], instance: Instance, solution: Solution) -> None:
     require_degrees(instance)
     itinerary = Itinerary(instance, solution)
-    points, visits = track(itinerary)
-    if _is_tsplib_geo(instance.metric):  # Its 38.24 is 38 degrees and 24 minutes.
-        points = np.trunc(points) + (points - np.trunc(points)) * 100 / 60
     jobs, offsets = solution.to_jobs(instance)
-    lines = zip(
+    routes = zip(
         itinerary.vehicles.tolist(),
         itinerary.per_route(itinerary.leg).tolist(),
-        itertools.pairwise(offsets),
-        zip(visits[itinerary.starts], visits[itinerary.ends], strict=True),
+        split_by_route(instance.jobs.ids[jobs], offsets),
+        _lines(itinerary),
         strict=True,
     )
     features = [
         {
             "type": "Feature",
-            "properties": {
-                "vehicle": vehicle,
-                "distance": distance,
-                "jobs": instance.jobs.ids[jobs[slice(*span)]].tolist(),
-            },
-            # A line needs two points, even if its vehicle never moves.
-            "geometry": {
-                "type": "LineString",
-                "coordinates": points[first : last + 1].tolist() * (2 if first == last else 1),
-            },
+            "properties": {"vehicle": vehicle, "distance": distance, "jobs": ids},
+            "geometry": _line_string(line),
         }
-        for vehicle, distance, span, (first, last) in lines
+        for vehicle, distance, ids, line in routes
     ]
     unserved = [job._asdict() for job in instance.unserved]
     document = {"type": "FeatureCollection", "features": features, "unserved": unserved}
     with replacing(path) as scratch:
         scratch.write_text(json.dumps(document) + "\n", encoding="utf-8")
+
+
+def _lines(itinerary: Itinerary) -> list[list[Any]]:
+    """Each route's points, in decimal degrees."""
+    track = track_of(itinerary)
+    points = track.points
+    if _is_tsplib_geo(itinerary.instance.metric):
+        points = _decimal_degrees(points)
+    return split_by_route(points, np.append(track.of_visit[itinerary.starts], len(points)))
+
+
+def _line_string(points: list[Any]) -> dict[str, Any]:
+    if len(points) == 1:  # A line needs two points, even if its vehicle never moves.
+        points = [*points, *points]
+    return {"type": "LineString", "coordinates": points}
+
+
+def _decimal_degrees(points: Floats) -> Floats:
+    """TSPLIB's 38.24 is 38 degrees and 24 minutes."""
+    degrees = np.trunc(points)
+    return degrees + (points - degrees) * 100 / 60
 
 
 def _is_tsplib_geo(metric: Metric) -> bool:

@@ -1,31 +1,61 @@
-"""Plans as lists of node numbers: CVRPLIB's ``.sol``, SINTEF's solutions and TSPLIB's tours."""
+"""Plans as lists of node numbers: CVRPLIB's ``.sol``, SINTEF's solutions and TSPLIB's tours.
 
-import itertools
+:class:`Numbering` says which stop a node is.
+"""
+
 import os
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from mfsolver.errors import InputError, alert
-from mfsolver.evaluation import evaluate
+from mfsolver.errors import InputError
 from mfsolver.io.files import read_text, replacing
+from mfsolver.io.plans.stated import Fault
 from mfsolver.io.standard.blocks import read_blocks, to_number
 from mfsolver.io.standard.numbering import Numbering
-from mfsolver.model import Instance, Shipments, Solution, arrays
-from mfsolver.model.arrays import Ints
+from mfsolver.model import Instance, Solution, arrays
+from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.solution import split_by_route
 
-ROUTE = re.compile(r"^[ \t]*Route[ \t]*#?[ \t]*(\d{1,9})[ \t]*:(.*)$", re.I | re.MULTILINE)
-SIGN = re.compile(rf"{ROUTE.pattern}|^\s*TOUR_SECTION|\A\s*Cost\b", re.I | re.MULTILINE)
+_BY_LINE = re.IGNORECASE | re.MULTILINE
+ROUTE = re.compile(
+    r"^[ \t]*Route[ \t]*#?[ \t]*(?P<vehicle>\d{1,9})[ \t]*:(?P<nodes>.*)$", flags=_BY_LINE
+)
+_TOUR = re.compile(r"^\s*TOUR_SECTION", _BY_LINE)
+_COST = re.compile(r"^\s*Cost:?\s*(\S+)", _BY_LINE)
+_ONLY_A_COST = re.compile(r"\s*Cost\b", re.IGNORECASE)  # So begins a plan without routes.
+_MOST_DIGITS = 9  # No instance has a billion nodes.
+
+
+class NodeRoutes(NamedTuple):
+    """Route ``r`` visits ``nodes[offsets[r]:offsets[r + 1]]``, and its depot is left out."""
+
+    label: str
+    nodes: Ints  # From 0. A word that is no such number is -1.
+    offsets: Ints
+    vehicles: Ints  # Each route's number.
+    cost: float | None  # If the file states one.
+    fault: Fault  # For one of the nodes.
+
+
+class Tour(NamedTuple):
+    """One cycle through all nodes, depots included."""
+
+    nodes: Floats  # From 1, and unchecked.
+    fault: Callable[[str], InputError]
 
 
 def numbered_routes(instance: Instance, solution: Solution, nodes: Ints) -> list[list[int]]:
-    """One list of ``nodes`` a route. In a mixed fleet, list ``k`` is vehicle ``k + 1``'s."""
+    """One list a route, of the stops' ``nodes`` but for negative ones.
+
+    List ``k`` is vehicle ``k + 1``'s, so the idle vehicles of a mixed fleet have empty lists.
+    """
     numbers = solution.numbers(instance.fleet).tolist()
     routes: list[list[int]] = [[] for _ in range(max(numbers, default=0))]
-    flat = nodes.tolist()
-    spans = itertools.pairwise(solution.offsets.tolist())
-    for number, (first, last) in zip(numbers, spans, strict=True):
-        routes[number - 1] = [node for node in flat[first:last] if node >= 0]
+    for number, route in zip(numbers, split_by_route(nodes, solution.offsets), strict=True):
+        routes[number - 1] = [node for node in route if node >= 0]
     return routes
 
 
@@ -39,57 +69,47 @@ def write_sol(
         scratch.write_text("\n".join([*lines, f"Cost: {cost:.12g}\n"]), encoding="utf-8")
 
 
-def read_route_list(path: str | os.PathLike[str], instance: Instance, lenient: bool) -> Solution:
-    text, numbering = read_text(path), Numbering.of(instance)
-    stop_at = np.full(len(numbering.places) + 1, -1)
-    stop_at[numbering.of_stop] = np.arange(len(numbering.of_stop))
-    if re.search(r"^\s*TOUR_SECTION", text, re.I | re.MULTILINE):
-        return _read_tour(os.fspath(path), stop_at)
-    numbers, routes = [], []
-    for match in ROUTE.finditer(text):
-        words = match[2].replace(",", " ").split()
-        nodes = [int(word) if word.isdecimal() and len(word) < 10 else -1 for word in words]
-        routes.append(stop_at[np.minimum(nodes, len(stop_at) - 1).astype(np.int64)])
-        numbers.append(int(match[1]))
-        for at in np.flatnonzero(routes[-1] < 0)[:1]:
-            line = text.count("\n", 0, match.start()) + 1
-            raise InputError(
-                f"{path}, line {line}: {words[at][:40]!r} is no customer of this instance. Routes "
-                "leave the depot out, and count nodes from 0. Do the two files belong together?"
-            )
+def is_route_list(top: str) -> bool:
+    """Whether a file that begins with ``top`` is for :func:`read_nodes`."""
+    return bool(ROUTE.search(top) or _TOUR.search(top) or _ONLY_A_COST.match(top))
+
+
+def read_nodes(path: str | os.PathLike[str]) -> NodeRoutes | Tour:
+    text = read_text(path)
+    if _TOUR.search(text):
+        return _read_tour(os.fspath(path))
+    return _parse_routes(str(path), text)
+
+
+def _parse_routes(path: str, text: str) -> NodeRoutes:
+    lines = list(ROUTE.finditer(text))
+    routes = [line["nodes"].replace(",", " ").split() for line in lines]
+    nodes = [
+        int(word) if word.isdecimal() and len(word) <= _MOST_DIGITS else -1
+        for route in routes
+        for word in route
+    ]
     offsets = arrays.offsets_of([len(route) for route in routes])
-    types = instance.fleet.types_of(np.array(numbers, np.int64))
-    plan = Solution(np.concatenate([[], *routes]), offsets, types, numbers)
-    if lenient and isinstance(instance.jobs, Shipments):
-        _warn_of_another_cost(path, text, evaluate(instance, plan).cost)
-    return plan
+    cost = _COST.search(text)
+
+    def fault(at: int, complaint: str) -> InputError:
+        route = arrays.segment_of(offsets)[at]
+        word = routes[route][at - offsets[route]]
+        line = text.count("\n", 0, lines[route].start()) + 1
+        return InputError(f"{path}, line {line}: {word[:40]!r} {complaint}")
+
+    return NodeRoutes(
+        label=path,
+        nodes=np.array(nodes, np.int64),
+        offsets=offsets,
+        vehicles=np.array([int(line["vehicle"]) for line in lines], np.int64),
+        cost=to_number(cost[1]) if cost else None,
+        fault=fault,
+    )
 
 
-def _warn_of_another_cost(path: str | os.PathLike[str], text: str, cost: float) -> None:
-    """Node numbers shift with the rows of a table, and only the cost can show that they have."""
-    match = re.search(r"^\s*Cost:?\s*(\S+)", text, re.I | re.MULTILINE)
-    stated = to_number(match[1]) if match else None
-    if stated is not None and not np.isclose(stated, cost, rtol=1e-5, atol=0):
-        message = (
-            f"{path} states a cost of {stated:.7g}, and its routes now cost {cost:.7g}. It names "
-            "stops by position, so if rows have come or gone, re-plan from a .csv or .json."
-        )
-        alert(message)
-
-
-def _read_tour(path: str, stop_at: Ints) -> Solution:
-    """One cycle through all nodes, numbered from 1. Each visit to a depot begins a route."""
-    blocks = [block for block in read_blocks(path) if block.key == "TOUR_SECTION"]
-    if not blocks:
-        raise InputError(f"{path} ends before its TOUR_SECTION.")
-    nodes = blocks[0].numbers()
-    nodes = nodes[nodes != -1]
-    for node in nodes[(nodes < 1) | (nodes >= len(stop_at)) | (nodes != np.floor(nodes))][:1]:
-        raise blocks[0].fault(f"the tour visits {node:g}; the nodes are 1 to {len(stop_at) - 1}.")
-    stops = stop_at[nodes.astype(np.int64) - 1]
-    if not (stops < 0).any():
-        raise blocks[0].fault("the tour never visits the depot.")
-    stops = np.roll(stops, -int(np.argmax(stops < 0)))
-    starts = np.flatnonzero(stops < 0)
-    offsets = np.append(starts - np.arange(len(starts)), len(stops) - len(starts))
-    return Solution(stops[stops >= 0], offsets)
+def _read_tour(path: str) -> Tour:
+    for block in read_blocks(path):
+        if block.key == "TOUR_SECTION":
+            return Tour(block.listed_nodes(), block.fault)
+    raise InputError(f"{path} ends before its TOUR_SECTION.")

@@ -10,20 +10,38 @@ from mfsolver.io.options import ReadOptions
 from mfsolver.model import OPEN, Deliveries, Fleet, Instance, Jobs, Matrix, Objective, Shipments
 from mfsolver.model.arrays import Floats
 
+_NO_LIMIT = 2.0**62  # PyVRP spells "no limit" as the largest integer, which a float only nears.
+
 
 def read_pyvrp(source: Any, options: ReadOptions) -> Instance:
     """PyVRP's ``ProblemData`` or ``Model``."""
     options.refuse_table_options("PyVRP's data", "rounding")
     data = source.data() if hasattr(source, "data") else source
     _refuse_what_is_unsupported(data)
-    types, depots = data.vehicle_types(), data.depots()
-    starts = [depots[kind.start_depot] for kind in types]
-    ends = [depots[kind.end_depot] for kind in types]
     jobs = _jobs(data)
+    instance = Instance(_metric(data), jobs, _fleet(data, jobs)).under(options)
+    return _ending_no_sooner(instance, _column(_end_depots(data), "tw_early"))
+
+
+def _metric(data: Any) -> Matrix:
+    distances = data.distance_matrix(0)
+    durations = data.duration_matrix(0)
+    return Matrix(
+        distances,
+        durations=None if np.array_equal(distances, durations) else durations,
+        points=[(location.x, location.y) for location in data.locations()],
+    )
+
+
+def _fleet(data: Any, jobs: Jobs) -> Fleet:
+    types = data.vehicle_types()
+    starts = [data.depot(kind.start_depot) for kind in types]
+    ends = _end_depots(data)
     earliest = np.maximum(_column(types, "tw_early"), _column(starts, "tw_early"))
     latest = np.minimum(_column(types, "tw_late"), _column(ends, "tw_late"))
+    # PyVRP's windows begin at 0 by default. That is a rule only if some other time is given.
     has_windows = np.isfinite(latest).any() or np.isfinite([jobs.earliest, jobs.latest]).any()
-    fleet = Fleet(
+    return Fleet(
         start=_column(starts, "location"),
         end=_column(ends, "location"),
         count=_column(types, "num_available"),
@@ -35,14 +53,11 @@ def read_pyvrp(source: Any, options: ReadOptions) -> Instance:
         fixed_cost=_column(types, "fixed_cost"),
         distance_cost=_column(types, "unit_distance_cost"),
     )
-    distances, durations = data.distance_matrix(0), data.duration_matrix(0)
-    metric = Matrix(
-        distances,
-        durations=None if np.array_equal(distances, durations) else durations,
-        points=[(location.x, location.y) for location in data.locations()],
-    )
-    instance = Instance(metric, jobs, fleet).under(options)
-    return _ending_no_sooner(instance, _column(ends, "tw_early"))
+
+
+def _end_depots(data: Any) -> list[Any]:
+    """One for each vehicle type."""
+    return [data.depot(kind.end_depot) for kind in data.vehicle_types()]
 
 
 def _ending_no_sooner(instance: Instance, opening: Floats) -> Instance:
@@ -64,32 +79,43 @@ def _ending_no_sooner(instance: Instance, opening: Floats) -> Instance:
 
 
 def _jobs(data: Any) -> Jobs:
+    kind: type[Jobs]
     if data.num_shipments:
-        steps = [step for job in data.shipments() for step in (job.pickup, job.delivery)]
-        kind, loads = Shipments, [sum(job.amount) for job in data.shipments()]
+        kind = Shipments
+        stops = [stop for job in data.shipments() for stop in (job.pickup, job.delivery)]
+        loads = [sum(job.amount) for job in data.shipments()]  # Of one dimension, or of none.
     else:
-        steps = data.clients()
-        kind, loads = Deliveries, [sum(job.delivery) for job in steps]  # type: ignore[assignment]
-    places, earliest, latest, service = (
-        _column(steps, name).reshape(len(loads), len(kind.actions))
-        for name in ("location", "tw_early", "tw_late", "service_duration")
+        kind = Deliveries
+        stops = data.clients()
+        loads = [sum(client.delivery) for client in stops]
+
+    def by_job(name: str) -> Floats:
+        return _column(stops, name).reshape(len(loads), len(kind.actions))
+
+    earliest = by_job("tw_early")
+    return kind(
+        by_job("location"),
+        load=loads,
+        earliest=earliest if earliest.any() else -np.inf,
+        latest=by_job("tw_late"),
+        service=by_job("service_duration"),
     )
-    return kind(places, loads, earliest if earliest.any() else -np.inf, latest, service)
 
 
 def _column(things: list[Any], name: str) -> Floats:
-    """PyVRP spells "no limit" as the largest integer."""
     values = np.array([getattr(thing, name) for thing in things], float)
-    return np.where(values >= 2.0**62, np.inf, values)
+    return np.where(values >= _NO_LIMIT, np.inf, values)
 
 
 def _refuse_what_is_unsupported(data: Any) -> None:
-    clients, types, depots = data.clients(), data.vehicle_types(), data.depots()
+    clients = data.clients()
+    types = data.vehicle_types()
+    depots = data.depots()
     present = {
-        "clients and shipments together": clients and data.num_shipments,
+        "clients and shipments together": data.num_clients > 0 and data.num_shipments > 0,
         "loads of several dimensions": data.num_load_dimensions > 1,
         "several routing profiles": any(kind.profile for kind in types),
-        "client groups": data.num_groups,
+        "client groups": data.num_groups > 0,
         "optional visits": not all(job.required for job in (*clients, *data.shipments())),
         "backhauls": any(any(client.pickup) for client in clients),
         "release times": any(client.release_time for client in clients),
@@ -104,7 +130,8 @@ def _refuse_what_is_unsupported(data: Any) -> None:
             for kind in types
         ),
     }
-    if found := [name for name, has in present.items() if has]:
+    found = [name for name, is_present in present.items() if is_present]
+    if found:
         raise UnsupportedError(
             f"PyVRP's data has {', '.join(found)}, which mfsolver cannot honour. "
             "Solve it with PyVRP itself."
