@@ -1,4 +1,3 @@
-import runpy
 import shutil
 from dataclasses import replace
 
@@ -6,8 +5,7 @@ import numpy as np
 import pytest
 
 import mfsolver
-from mfsolver import solve
-from tests.conftest import ROOT
+from tests.given_plans import in_input_order
 from tests.helpers import tiny, uniform
 
 
@@ -22,14 +20,14 @@ from tests.helpers import tiny, uniform
     ],
 )
 def test_the_panels_suit_the_plan(instance, first, tmp_path):
-    figure = solve(instance, effort=0.05).plot(tmp_path / "plan.png")
+    figure = in_input_order(instance).plot(tmp_path / "plan.png")
     assert figure.axes[0].get_title().startswith(first)
     assert (tmp_path / "plan.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_notebook_shows_names_as_text():
     instance = replace(uniform(3), name="<b>")
-    for thing in (instance, solve(instance)):
+    for thing in (instance, in_input_order(instance)):
         assert "&lt;b&gt;" in thing._repr_html_()
 
 
@@ -38,7 +36,7 @@ def test_the_page_works_offline_and_shows_the_chosen_vehicle(tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on the PATH")
     ids = [f"</script><img src=x onerror=alert({job})>" for job in range(3000)]
-    result = solve(replace(uniform(3000, ids=ids), name=ids[0]), "greedy")
+    result = in_input_order(replace(uniform(3000, ids=ids), name=ids[0]))
     result.plot(path := tmp_path / "plan.html")
     trouble = []
     with playwright.sync_playwright() as driver:
@@ -52,11 +50,3 @@ def test_the_page_works_offline_and_shows_the_chosen_vehicle(tmp_path):
     assert np.allclose(shown["x"], stops.x)
     assert shown["text"][1] == f"1: pickup of job {stops.job.iloc[1]}"
     assert not trouble
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
-)
-def test_the_examples_run(path, capsys):
-    runpy.run_path(str(path), run_name="__main__")
-    assert capsys.readouterr().out

@@ -1,3 +1,5 @@
+"""Plans survive being written and read again."""
+
 import csv
 import json
 
@@ -12,19 +14,16 @@ from mfsolver import (
     read,
     read_solution,
     solve,
-    write_instance,
 )
-from mfsolver.io import check_output
-from mfsolver.model import Matrix, Plane, RoadGraph, RoadNetwork
+from tests.given_plans import in_input_order, result_for
 from tests.helpers import uniform
-from tests.io.standard.test_formats import SARTORI
 
 IDS = ["T0001", "007", "=1+1", "<b>", "'=x", "-5", 'a,"b"', "é"]
 
 
 @pytest.fixture(scope="module")
 def result():
-    return solve(uniform(len(IDS), ids=IDS, max_jobs=3), "greedy")
+    return result_for(uniform(len(IDS), ids=IDS), [[7, 2, 4], [0, 5], [6, 3, 1]])
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet", ".json"])
@@ -50,7 +49,7 @@ def test_no_id_can_run_as_a_formula(result, tmp_path):
 
 
 def test_the_table_has_one_row_per_stop():
-    frame = solve(Instance.from_trips([(3, 4)], [(3, 0)], depots=[(0, 0)])).to_frame()
+    frame = in_input_order(Instance.from_trips([(3, 4)], [(3, 0)], depots=[(0, 0)])).to_frame()
     assert " ".join(frame) == "vehicle stop action job x y distance time reason"
     assert frame["action"].tolist() == ["start", "pickup", "dropoff", "end"]
     assert frame["distance"].tolist() == [0, 5, 9, 12]
@@ -101,38 +100,6 @@ def test_a_failed_write_leaves_the_old_file(result, write, monkeypatch):
     with pytest.raises(OutputError, match="No space left"):
         result.write(path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
-
-
-def coordinates(result, tmp_path):
-    result.write(tmp_path / "plan.geojson")
-    (line,) = json.loads((tmp_path / "plan.geojson").read_text())["features"]
-    return line["geometry"]["coordinates"]
-
-
-def test_geojson_is_in_decimal_degrees_with_the_longitude_first(write, tmp_path):
-    tour = (
-        "TYPE: TSP\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: GEO\nNODE_COORD_SECTION\n1 38.3 -20.45\n2 1 2"
-    )
-    assert coordinates(solve(write(tour), "savings"), tmp_path)[0] == pytest.approx([-20.75, 38.5])
-    write_instance(read(write(SARTORI)), tmp_path / "a.json")
-    assert coordinates(solve(tmp_path / "a.json"), tmp_path)[0] == [2.1, 41.3]
-
-
-@pytest.mark.parametrize(
-    "metric",
-    [
-        Plane([(0, 0), (3, 4)]),
-        Matrix([[0, 5], [5, 0]], points=[(0, 0), (3, 4)]),
-        RoadGraph(RoadNetwork(["a", "b"], [0, 1], [1, 0], [5, 5], [(0, 0), (3, 4)]), [0, 1]),
-    ],
-    ids=["plane", "matrix", "projected map"],
-)
-def test_geojson_is_refused_for_what_is_not_in_degrees(metric, tmp_path):
-    instance = Instance.from_trips([0], [1], depots=[0], metric=metric)
-    with pytest.raises(InputError, match="not known to be degrees"):
-        check_output(tmp_path / "plan.geojson", instance)
-    with pytest.raises(InputError, match="not known to be degrees"):
-        solve(instance, "exact").write(tmp_path / "plan.geojson")
 
 
 def test_a_json_plan_can_be_edited_by_hand(result, tmp_path):

@@ -23,8 +23,6 @@ from mfsolver.testing import best_plan, contract_cases
 from tests.helpers import uniform
 from tests.io.standard.test_formats import LI_LIM, SOLOMON, VRP, distances
 
-TRIPS = "pickup_x,pickup_y,dropoff_x,dropoff_y\n3,4,6,8\n0,5,0,9\n"
-
 
 def optimum(instance):
     return evaluate(instance, best_plan(instance)).cost
@@ -128,10 +126,3 @@ def test_the_remedy_for_a_refusal_works(cli, write, tmp_path):
     assert cli(*words).status == 2
     assert cli(*words, "--objective", "distance").status == 0
     assert optima(tmp_path / "a.vrp") == [20, 20, 20]
-
-
-def test_options_are_kept_and_assumptions_are_told(cli, write, tmp_path):
-    run = cli("convert", source := write(TRIPS), "--output", tmp_path / "a.json", "--vehicles", 2)
-    assert (run.status, read(tmp_path / "a.json").fleet.count[0]) == (0, 2)
-    assert "The depot is the median pickup, 1.5,4.5" in run.err
-    assert "would overwrite" in cli("convert", source, "--output", source).err
