@@ -13,7 +13,7 @@ _SIGNIFICANT_DIGITS = 6  # Of the distance. The other figures get as many decima
 _MOST_DECIMALS = 12
 
 
-class _Row(NamedTuple):
+class _FigureRow(NamedTuple):
     """One line of the table of figures."""
 
     name: str
@@ -65,22 +65,22 @@ def _table(result: Result, evaluation: Evaluation) -> list[str]:
     return lines
 
 
-def _rows(result: Result, evaluation: Evaluation) -> list[_Row]:
+def _rows(result: Result, evaluation: Evaluation) -> list[_FigureRow]:
     """The cost comes first, with its bound. Often it is the distance."""
     unit = result.instance.metric.unit
     distance = f"Distance ({unit})" if unit else "Distance"
     if evaluation.cost == evaluation.distance:
-        rows = [_Row(distance, evaluation.distance, result.lower_bound, result.gap)]
+        rows = [_FigureRow(distance, evaluation.distance, result.lower_bound, result.gap)]
     else:
         cost = "Makespan" if evaluation.cost == evaluation.makespan else "Cost"
         rows = [
-            _Row(cost, evaluation.cost, result.lower_bound, result.gap),
-            _Row(distance, evaluation.distance),
+            _FigureRow(cost, evaluation.cost, result.lower_bound, result.gap),
+            _FigureRow(distance, evaluation.distance),
         ]
     if evaluation.loaded_distance is not None and evaluation.empty_distance is not None:
-        rows.append(_Row("  loaded", evaluation.loaded_distance))
+        rows.append(_FigureRow("  loaded", evaluation.loaded_distance))
         rows.append(
-            _Row("  empty", evaluation.empty_distance, result.empty_bound, result.empty_gap)
+            _FigureRow("  empty", evaluation.empty_distance, result.empty_bound, result.empty_gap)
         )
     return rows
 

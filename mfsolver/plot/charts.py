@@ -1,4 +1,4 @@
-"""The panels that need no map. All counts and sizes are rules of thumb, chosen by eye."""
+"""The panels that need no map. All counts and sizes are rules of thumb for legibility."""
 
 import numpy as np
 from matplotlib.axes import Axes

@@ -1,4 +1,4 @@
-"""The panels that put a plan on a map. All counts and sizes are rules of thumb, chosen by eye."""
+"""The panels that put a plan on a map. All counts and sizes are rules of thumb for legibility."""
 
 from typing import Any
 
