@@ -25,8 +25,8 @@ def test_vehicles_are_found_by_name_and_the_route_of_one_that_is_gone_is_dropped
     initial = saved(with_vans("x", "y", "z"), [[0], [1], [2]], kind, tmp_path, [0, 1, 2])
     today = with_vans("z", "x")
     plan = matched(initial, today)
-    routes = dict(zip(plan.vehicles(today.fleet), plan.to_routes(today), strict=True))
-    assert routes == {"x": [0], "z": [2]}
+    routes = sorted(zip(plan.vehicles(today.fleet), plan.to_routes(today), strict=True))
+    assert routes == [("x", [0]), ("z", [2])]
 
 
 @pytest.mark.parametrize(
