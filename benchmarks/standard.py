@@ -23,7 +23,7 @@ DIRECT = """
 import sys, time
 deadline = float(sys.argv[2])
 import mfsolver, pyvrp
-from mfsolver.peers.pyvrp_model import PyvrpModel
+from mfsolver.methods.peers.pyvrp.model import PyvrpModel
 instance = mfsolver.read(sys.argv[1], objective="distance")
 if instance.jobs.stops_per_job == 1:
     rounding = instance.metric.rounding

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from mfsolver.batch.outcomes import COLUMNS, PENDING, Answer, Outcome
 from mfsolver.errors import InputError, MfsolverError, OutputError
 from mfsolver.io.database import FORMULA
+from mfsolver.io.documents import load_json
 from mfsolver.io.files import SCRATCH_PATTERN, replacing, scratch_beside
-from mfsolver.io.plans.plan_json import load_json
 
 FORMAT, VERSION = "mfsolver-batch", 1
 

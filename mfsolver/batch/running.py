@@ -12,16 +12,14 @@ from mfsolver.batch.tasks import BatchSettings, BatchTask, Registered
 from mfsolver.errors import MfsolverError, alert
 from mfsolver.evaluation import evaluate
 from mfsolver.io import ReadOptions, check_output
-from mfsolver.io.plans.formats import seconds_to_write
 from mfsolver.model import Instance
 from mfsolver.pipeline.matching import read_solution
 from mfsolver.pipeline.reading import read_with
 from mfsolver.pipeline.result import Result
 from mfsolver.pipeline.solving import solve
+from mfsolver.pipeline.time_limits import time_to_search
 from mfsolver.runtime import clock
 from mfsolver.runtime.stopping import Stop, never
-
-_LEAST_TIME = 1e-3  # Seconds. A first plan is made even if reading has used up the limit.
 
 
 class _Solved(NamedTuple):
@@ -106,8 +104,8 @@ def _solve(
 ) -> _Solved:
     search = copies.unpack_options(settings.search)
     if search.time_limit is not None:
-        taken = clock.now() - started + seconds_to_write(instance, settings.suffix)
-        search = replace(search, time_limit=max(search.time_limit - taken, _LEAST_TIME))
+        limit = time_to_search(search.time_limit, clock.now() - started, instance, settings.suffix)
+        search = replace(search, time_limit=limit)
     try:
         result = solve(
             instance,

@@ -17,14 +17,16 @@ from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.cli.summary import summarise
 from mfsolver.io import check_output
-from mfsolver.io.plans.formats import seconds_to_write
-from mfsolver.io.plans.geojson import require_positions
+from mfsolver.io.plans.tracks import require_positions
 from mfsolver.pipeline.result import Result
 from mfsolver.pipeline.solving import solve
+from mfsolver.pipeline.time_limits import time_to_search
 from mfsolver.plot import PLAN_PICTURES, check_picture
 from mfsolver.runtime import clock
 from mfsolver.runtime.interrupts import uninterrupted
+from mfsolver.runtime.progress import Progress
 
+# For Python to shut down. With it, `benchmarks.trips` ends within 0.1 s of its limits.
 _SECONDS_TO_EXIT = 0.15
 
 
@@ -95,18 +97,16 @@ def _solve(arguments: argparse.Namespace) -> Result:
         check_output(arguments.output, instance)
     if (arguments.plot or "").lower().endswith(".html"):
         require_positions(instance)
-    time_limit = arguments.time_limit
-    if time_limit is not None and time_limit > 0:
+    options = search_options(arguments)
+    if arguments.time_limit is not None and arguments.time_limit > 0:  # solve refuses any other.
+        spent = clock.now() - clock.IMPORTED + _SECONDS_TO_EXIT
         suffix = Path(arguments.output or "").suffix.lower()
-        closing = _SECONDS_TO_EXIT + seconds_to_write(instance, suffix)
-        time_limit = max(time_limit - (clock.now() - clock.IMPORTED) - closing, 1e-3)
+        options["time_limit"] = time_to_search(arguments.time_limit, spent, instance, suffix)
     with progress_bar(arguments.quiet) as show:
+
+        def report(now: Progress) -> None:
+            show(now.stage, now.fraction, {"best": now.cost, "bound": now.lower_bound})
+
         return solve(
-            instance,
-            **search_options(arguments) | {"time_limit": time_limit},
-            initial=arguments.initial,
-            lock=arguments.lock,
-            progress=lambda now: show(
-                now.stage, now.fraction, {"best": now.cost, "bound": now.lower_bound}
-            ),
+            instance, initial=arguments.initial, lock=arguments.lock, progress=report, **options
         )

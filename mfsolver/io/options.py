@@ -37,8 +37,7 @@ def _parse_depot(text: str) -> tuple[float, float] | str:
 class ReadOptions(Rules):
     """The keywords of :func:`mfsolver.read` that describe the problem.
 
-    ``instance.under(options)`` applies those that make sense for any instance. A batch's
-    fingerprints depend on their order.
+    ``instance.under(options)`` applies those that make sense for any instance.
     """
 
     depots: ArrayLike | None = Option(

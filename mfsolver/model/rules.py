@@ -26,7 +26,7 @@ class Rules:
     """What is ``None`` stays as the instance has it. See :func:`mfsolver.read` for the fields.
 
     Each field is a keyword of ``read`` and of ``Instance.from_trips``, and a flag of every command
-    that reads an instance. A batch's fingerprints depend on their order.
+    that reads an instance.
     """
 
     max_jobs: float | None = Option(

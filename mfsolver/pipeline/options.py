@@ -18,7 +18,7 @@ _PREFERENCES = ("learned",)
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions:
-    """A batch's fingerprints depend on the order of these."""
+    """Each field is a keyword of ``solve`` and ``solve_many``, and a flag of their commands."""
 
     refine: str | Search | Sequence[str | Search] | None = Option(
         "a search to run after the backend, or none (default: the backend's own)",

@@ -28,6 +28,10 @@ class Budget:
         return clock.now() - self._started
 
     @property
+    def seconds_left(self) -> float:
+        return self.seconds - self.elapsed
+
+    @property
     def used(self) -> float:
         """The share that is gone. It passes 1 if the last step overruns."""
         if self.is_timed:

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,13 +25,11 @@ from mfsolver.io.plans.stated import (
 )
 from mfsolver.model import Instance, Solution, arrays
 from mfsolver.model.arrays import Ints
+from mfsolver.model.assumptions import depot_named_in
 from mfsolver.model.solution import split_by_route
 
 FORMAT = "mfsolver-solution"
 VERSION = 1
-
-# The plans of release 0.1.0 hold no starts, and tell of an assumed depot only in these words.
-_DEPOT_IN_WORDS = re.compile(r"The depot is (?:the median pickup, (\S+),(\S+) \(|node (.+), the )")
 
 
 def write_json_plan(
@@ -146,12 +143,12 @@ def _places_of_starts(
 
 
 def _depot_in_words(assumptions: list[str], axes: list[str]) -> dict[str, str]:
-    """By axis. Nothing if no depot was assumed, or one on a map of another kind."""
+    """By axis. Nothing if no depot was assumed, or one on a map of another kind.
+
+    The plans of release 0.1.0 hold no starts, and tell of an assumed depot only in words.
+    """
     for assumption in assumptions:
-        match = _DEPOT_IN_WORDS.match(assumption)
-        if match is None:
-            continue
-        words = [word for word in match.groups() if word is not None]
+        words = depot_named_in(assumption)
         if len(words) == len(axes):
             return dict(zip(axes, words, strict=True))
     return {}

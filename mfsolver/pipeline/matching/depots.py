@@ -15,18 +15,12 @@ from mfsolver.io.plans.formats import read_starts
 from mfsolver.io.plans.stated import Places, StatedStarts, Vocabulary
 from mfsolver.model import OPEN, Coordinates, Instance, RoadGraph
 from mfsolver.model.arrays import Ints
+from mfsolver.model.assumptions import ASSUMED_DEPOT, depot_sentence, has_assumed_depot
 from mfsolver.pipeline.matching.places import RESAVED, is_elsewhere
 from mfsolver.pipeline.matching.results import starts_of
 from mfsolver.pipeline.result import Result
 
-ASSUMED_DEPOT = "The depot is "
-"""How the assumption begins that an instance has where no depot was given."""
-
 _SAME_DEPOT = 1e-8  # Relative. A plan may give its depot to nine digits only.
-
-
-def has_assumed_depot(instance: Instance) -> bool:
-    return any(note.startswith(ASSUMED_DEPOT) for note in instance.assumptions)
 
 
 def with_earlier_depot(instance: Instance, initial: Any) -> Instance:
@@ -46,7 +40,7 @@ def with_earlier_depot(instance: Instance, initial: Any) -> Instance:
     moved = _with_depot_at(instance, starts)
     if moved is None:
         return instance
-    note = f"{ASSUMED_DEPOT}that of the plan given, {_as_option(_depot_of(moved))} (set --depot)."
+    note = depot_sentence(f"that of the plan given, {_as_option(_depot_of(moved))}")
     notes = [note if old.startswith(ASSUMED_DEPOT) else old for old in instance.assumptions]
     return replace(moved, assumptions=notes)
 

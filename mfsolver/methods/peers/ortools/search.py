@@ -110,7 +110,7 @@ def _search(
     plan = model.from_peer(first.Value)  # The search below reuses the assignment.
     if supervision.stop():
         return plan
-    _limit_time(settings, _seconds_left(budget))
+    _limit_time(settings, budget.seconds_left)
     monitor.note_move()
     best = model.routing.SolveFromAssignmentWithParameters(first, settings)
     monitor.raise_any_error()
@@ -122,7 +122,7 @@ def _settings(attempt: _Attempt, budget: Budget, num_nodes: int) -> Any:
     settings.first_solution_strategy = attempt.strategy
     heuristics = routing_enums_pb2.LocalSearchMetaheuristic
     settings.local_search_metaheuristic = heuristics.GUIDED_LOCAL_SEARCH
-    _limit_time(settings, _seconds_left(budget))
+    _limit_time(settings, budget.seconds_left)
     if math.isfinite(budget.steps):  # One more for each node lets the first descent get far.
         settings.solution_limit = math.ceil(budget.steps + num_nodes)
     return settings
@@ -137,12 +137,8 @@ def _first_assignment(
     once = pywrapcp.DefaultRoutingSearchParameters()
     once.CopyFrom(settings)
     once.solution_limit = 1
-    _limit_time(once, min(patience, share * _seconds_left(budget)))
+    _limit_time(once, min(patience, share * budget.seconds_left))
     return model.routing.SolveWithParameters(once)
-
-
-def _seconds_left(budget: Budget) -> float:
-    return budget.seconds - budget.elapsed
 
 
 def _limit_time(settings: Any, seconds: float) -> None:
