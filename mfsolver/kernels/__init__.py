@@ -1,1 +1,1 @@
-"""Compiled geometry: distances, space-filling orders and nearest neighbours."""
+"""What the compiled searches share: distances, curves, nearest neighbours and a route's sums."""

@@ -5,12 +5,13 @@ import functools
 import hashlib
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
@@ -19,10 +20,13 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class KernelCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
+    """One kernel's machine code, stamped with all that went into it. Another stamp is a miss."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Iterable[types.Type]) -> None:
         super().__init__(function)
         options = _digest_of_file(str(Path(__file__).with_name("jit.py")))
-        stamp = hashlib.sha256(options + _digest_of_function(function)).hexdigest()
+        fields = " ".join(_field_names(arguments)).encode()
+        stamp = hashlib.sha256(options + fields + _digest_of_function(function)).hexdigest()
         self._cache_file = _CheckedFiles(self._cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -43,10 +47,14 @@ class _CheckedFiles(IndexDataCacheFile):
     """
 
     def _load_index(self) -> Any:
-        return super()._load_index() if self._is_intact(self._index_path) else {}
+        if not self._is_intact(self._index_path):
+            return {}
+        return super()._load_index()
 
     def _load_data(self, name: str) -> Any:
-        return super()._load_data(name) if self._is_intact(self._data_path(name)) else None
+        if not self._is_intact(self._data_path(name)):
+            return None
+        return super()._load_data(name)
 
     @contextlib.contextmanager
     def _open_for_write(self, filepath: str) -> Iterator[io.BytesIO]:
@@ -60,11 +68,22 @@ class _CheckedFiles(IndexDataCacheFile):
             content = Path(path).read_bytes()
         except OSError:
             return False
-        return content[-_CHECKSUM_BYTES:] == self._checksum(content[:-_CHECKSUM_BYTES])
+        payload, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
+        return checksum == self._checksum(payload)
 
     def _checksum(self, content: bytes) -> bytes:
         # The index is written first. If the code then fails to follow, the old code must not pass.
         return hashlib.sha256(f"{self._version} {self._source_stamp}".encode() + content).digest()
+
+
+def _field_names(arguments: Iterable[Any]) -> Iterator[str]:
+    """Those of the named tuples and records among numba's types ``arguments``, at any depth.
+
+    numba tells named tuples apart by class and types alone, but compiles each name into a position.
+    """
+    for argument in arguments:
+        yield from getattr(argument, "fields", ())
+        yield from _field_names(getattr(argument, "types", ()))
 
 
 @functools.cache
@@ -73,8 +92,8 @@ def _digest_of_function(function: Callable[..., Any]) -> bytes:
 
     numba looks only at the kernel's own file.
     """
-    names, scope = sorted(_names(function.__code__)), function.__globals__
-    used = [scope[name] for name in names if name in scope]
+    names = sorted(_names(function.__code__))
+    used = [function.__globals__[name] for name in names if name in function.__globals__]
     used += [cell.cell_contents for cell in function.__closure__ or ()]
     digest = hashlib.sha256(_digest_of_file(function.__code__.co_filename))
     for value in (*used, function.__defaults__):

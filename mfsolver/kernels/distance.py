@@ -1,8 +1,13 @@
 """One distance function for every metric.
 
-A *geometry* is ``(points, bend, matrix)``. If ``matrix`` is not empty it holds the distances, and
-the points are all zero. Otherwise the distance is the chord between two (x, y, z) points, turned
-into an arc on a sphere of radius ``bend ** -0.5``. A plane has no bend.
+A *geometry* is a metric as plain data, so that one cached kernel serves all. It is the tuple of:
+
+points
+    (places, 3). A distance is the chord between two of them, turned into an arc.
+bend
+    1 / radius² of the sphere that the points lie on, or 0 on a plane.
+matrix
+    Empty, or else the (places, places) distances themselves. The points are then all zero.
 """
 
 from typing import TypeAlias
@@ -23,6 +28,7 @@ def arc(squared_chord: float, bend: float) -> float:
 
     The constants are single precision and rounded down, so that callers keep their own precision.
     """
+    # arc / chord = 1 + x / 24 + 3 x² / 640 + 5 x³ / 7168 + ..., where x = (chord / radius)².
     x = squared_chord * bend
     series = np.float32(0.041666664) + x * (np.float32(0.0046874997) + x * np.float32(0.00069754))
     return np.sqrt(squared_chord) * (np.float32(1) + x * series)
@@ -41,6 +47,7 @@ def distance(geometry: Geometry, origin: int, destination: int) -> float:
 
 @kernel(GEOMETRY, reads(types.i8), reads(types.i8))
 def distances(geometry: Geometry, origins: Ints, destinations: Ints) -> Floats:
+    """The distance from each origin to its destination."""
     lengths = np.empty(len(origins))
     for pair in range(len(origins)):
         lengths[pair] = distance(geometry, origins[pair], destinations[pair])

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import event
 
@@ -20,6 +21,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Index: TypeAlias = Any
 Real: TypeAlias = Any
 
+# A division by zero gives infinity, as in NumPy, so loops need no check for it. Wrappers that
+# nothing calls are left out, since each takes time to compile. `_nrt` counts references.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _BUILDER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": True}
 _HELPER: dict[str, Any] = {**_BUILDER, "_nrt": False}
@@ -35,6 +38,22 @@ def writes(dtype: types.Type, ndim: int = 1) -> types.Array:
     return types.Array(dtype, ndim, "C")
 
 
+def named(declaration: Any, **fields: types.Type) -> types.Type:
+    """The type of a ``NamedTuple``, from the type of each of its fields.
+
+    numba converts nothing inside one. So an array that is declared with :func:`reads` must be
+    :func:`read_only`, and an integer cannot stand for a float.
+    """
+    return types.BaseTuple.from_types([fields[name] for name in declaration._fields], declaration)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous view of ``array`` that cannot be changed."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 def kernel(*arguments: types.Type, fastmath: bool = False) -> Callable[[Function], Function]:
     """Compiles a function that Python calls, or loads it from the cache, on import."""
 
@@ -42,7 +61,7 @@ def kernel(*arguments: types.Type, fastmath: bool = False) -> Callable[[Function
         dispatcher: Any = numba.njit(fastmath=fastmath, **_OPTIONS)(function)
         # With nowhere to write a cache, every process has to compile for itself.
         with contextlib.suppress(RuntimeError):
-            dispatcher._cache = KernelCache(function)
+            dispatcher._cache = KernelCache(function, arguments)
         started = time.monotonic()
         with event.install_listener("numba:compile", _Announcer()):
             dispatcher.compile(arguments)
@@ -73,6 +92,8 @@ def builder(function: Function) -> Function:
 
 
 class _Announcer(event.Listener):
+    """Tells the user, once, why the first run takes long."""
+
     def on_start(self, event: event.Event) -> None:
         _announce()
 

@@ -8,12 +8,16 @@ from typing import TypeAlias
 
 from mfsolver.kernels.jit import inlined
 
-Span: TypeAlias = tuple[float, float, float]
+Span: TypeAlias = tuple[float, float, float]  # Kernels build these in place, from their records.
 
 
 @inlined
 def follow(first: Span, travel: float, second: Span) -> Span:
-    gap = first[0] + travel
-    wait = max(second[1] - gap - first[2], 0.0)
-    earliest = max(min(second[1] - gap, first[2]), first[1])
-    return gap + wait + second[0], earliest, min(second[2] - gap, first[2])
+    """The span of ``first``, then a drive that takes ``travel``, then ``second``."""
+    first_duration, first_earliest, first_latest = first
+    second_duration, second_earliest, second_latest = second
+    gap = first_duration + travel  # From one's beginning to the other's, without a wait.
+    wait = max(second_earliest - gap - first_latest, 0.0)
+    earliest = max(min(second_earliest - gap, first_latest), first_earliest)
+    latest = min(second_latest - gap, first_latest)
+    return gap + wait + second_duration, earliest, latest

@@ -2,12 +2,15 @@
 
 import weakref
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mfsolver.kernels.charts import chart_of_distances, chart_of_globe, middle_of
 from mfsolver.kernels.curve import curve_keys
 from mfsolver.kernels.distance import Geometry, distances
+from mfsolver.kernels.jit import read_only
 from mfsolver.kernels.nearest import TOLERANCE, build_tree, search
 from mfsolver.model import OPEN, GreatCircle, Instance, Metric, Plane
 from mfsolver.model.arrays import Floats, Ints
@@ -15,7 +18,12 @@ from mfsolver.model.forbidden import FORBIDDEN_LEGS, longest_real_leg
 from mfsolver.model.metric import EARTH_RADIUS_KM, on_globe
 from mfsolver.model.routes import Routes
 
-_NO_MATRIX: Floats = np.empty((0, 0))
+
+class Neighbours(NamedTuple):
+    """(sources, count) each: positions among the targets, nearest first, and the ways there."""
+
+    found: Ints
+    lengths: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +34,8 @@ class Space:
 
     Attributes
     ----------
+    geometry
+        What the kernels measure distances on.
     chart
         (places, 2) flat map on which to cluster and to order. Costs never come from it.
     unit
@@ -50,9 +60,16 @@ class Space:
 
     @classmethod
     def of(cls, instance: Instance) -> "Space":
+        """It is built once for each instance, and lives as long as that."""
         if instance not in _SPACES:
             _SPACES[instance] = _build(instance)
         return _SPACES[instance]
+
+    @property
+    def points(self) -> Floats:
+        """(places, 3) those of the geometry, which a tree for the nearest places is built on."""
+        points, _, _ = self.geometry
+        return points
 
     @property
     def num_places(self) -> int:
@@ -67,15 +84,29 @@ class Space:
         """Where the first vehicles start. It is the only depot of a plain instance."""
         return int(self.starts[0])
 
+    def nearest(
+        self, sources: Ints, targets: Ints, count: int, inbound: bool = False
+    ) -> Neighbours:
+        """The ``count`` targets nearest to each source. Targets in rising order are quickest.
+
+        Distance runs from the target to the source if ``inbound``.
+        """
+        no_tolls = np.zeros(len(targets))
+        tree = build_tree(self.points, targets, no_tolls)
+        found, lengths = np.empty((len(sources), count), np.int64), np.empty((len(sources), count))
+        search(self.geometry, tree, targets, no_tolls, sources, inbound, found, lengths)
+        return Neighbours(found, lengths)
+
     def depot_legs(self, places: Ints, outbound: bool) -> Floats:
         """The shortest way to each place from any start, or from it to any end."""
         depots = np.unique(self.starts if outbound else self.ends)
-        if depots[0] < 0:
+        if OPEN in depots:
             return np.zeros(len(places))
-        tolls, found = np.zeros(len(depots)), np.empty((len(places), 1), np.int64)
-        tree, lengths = build_tree(self.geometry[0], depots, tolls), np.empty(found.shape)
-        search(self.geometry, tree, depots, tolls, places, outbound, found, lengths)
-        return np.maximum(lengths[:, 0] - TOLERANCE * (len(depots) > 1), 0)
+        lengths = self.nearest(places, depots, 1, inbound=outbound).lengths[:, 0]
+        if len(depots) == 1:
+            return lengths
+        # Bounds rest on these, and the search may have passed over a depot that is barely nearer.
+        return np.maximum(lengths - TOLERANCE, 0)
 
     def visits(self) -> Ints:
         """The number of pickups and drop-offs at each place."""
@@ -83,9 +114,9 @@ class Space:
 
     def distances(self, origins: ArrayLike, destinations: ArrayLike) -> Floats:
         """The distance from each origin to its destination. The two broadcast."""
-        pair = np.broadcast_arrays(origins, destinations)
-        origins, destinations = (np.array(side, np.int64, order="C").ravel() for side in pair)
-        return distances(self.geometry, origins, destinations).reshape(pair[0].shape)
+        origins, destinations = np.broadcast_arrays(origins, destinations)
+        lengths = distances(self.geometry, _flat_copy(origins), _flat_copy(destinations))
+        return lengths.reshape(origins.shape)
 
     def mean_link(self, routes: Routes) -> float:
         """As a scale for a search, and so without the excess of forbidden legs."""
@@ -104,73 +135,87 @@ class Space:
 _SPACES: "weakref.WeakKeyDictionary[Instance, Space]" = weakref.WeakKeyDictionary()
 
 
-def _build(instance: Instance) -> Space:
-    metric, fleet = instance.metric, instance.fleet
-    is_open = fleet.end == OPEN
-    used = np.append(instance.jobs.places, [fleet.start, np.where(is_open, fleet.start, fleet.end)])
+def _flat_copy(places: Ints) -> Ints:
+    return np.array(places, np.int64, order="C").ravel()
+
+
+class _Sites(NamedTuple):
+    """Some of a metric's places, in the instance's unit.
+
+    Attributes
+    ----------
+    identity
+        Rows that are equal where places coincide: coordinates, or else the index in the metric.
+    """
+
+    in_metric: Ints
+    identity: np.ndarray
     chart: Floats
-    longest = np.inf
-    if type(metric) is Plane:
-        identity = metric.points[used]
-        chart = identity - _middle(identity)
-    elif type(metric) is GreatCircle:
-        identity = on_globe(metric.points[used])
-        chart = _flatten_globe(identity)
-    else:
-        distinct, inverse = np.unique(used, return_inverse=True)
-        longest = longest_real_leg(metric.block(distinct, distinct))
-        identity, chart = used[:, None], _embed(metric, distinct, longest)[inverse]
+    longest_real: float = np.inf
 
-    order = np.argsort(curve_keys(chart), kind="stable")
-    ordered = identity[order]
+    def take(self, chosen: Ints) -> "_Sites":
+        return _Sites(
+            self.in_metric[chosen], self.identity[chosen], self.chart[chosen], self.longest_real
+        )
+
+
+def _build(instance: Instance) -> Space:
+    jobs, fleet = instance.jobs, instance.fleet
+    is_open = fleet.end == OPEN
+    used = np.append(jobs.places, [fleet.start, np.where(is_open, fleet.start, fleet.end)])
+    sites, place_of_used = _distinct_along_curve(_locate(instance.metric, used))
+    stops = place_of_used[: jobs.places.size].reshape(jobs.places.shape)
+    starts, ends = place_of_used[jobs.places.size :].reshape(2, -1)
+    unit = float(np.abs(sites.chart).mean()) or 1.0
+    return Space(
+        geometry=_geometry(instance.metric, sites, unit),
+        chart=sites.chart / unit,
+        unit=unit,
+        longest_real=sites.longest_real / unit,
+        in_metric=sites.in_metric,
+        pickups=stops[:, 0].copy(),
+        dropoffs=stops[:, -1].copy(),
+        starts=starts,
+        ends=np.where(is_open, OPEN, ends),
+    )
+
+
+def _locate(metric: Metric, places: Ints) -> _Sites:
+    # A subclass may measure in its own way, so only these very types go without a matrix.
+    if type(metric) is Plane:
+        points = metric.points[places]
+        return _Sites(places, points, points - middle_of(points))
+    if type(metric) is GreatCircle:
+        points = on_globe(metric.points[places])
+        return _Sites(places, points, chart_of_globe(points))
+    distinct, inverse = np.unique(places, return_inverse=True)
+    longest = longest_real_leg(metric.block(distinct, distinct))
+    chart = chart_of_distances(metric, distinct, longest)
+    return _Sites(places, places[:, None], chart[inverse], longest)
+
+
+def _distinct_along_curve(sites: _Sites) -> tuple[_Sites, Ints]:
+    """The sites in curve order, less each repeat of the one before, and where each site went."""
+    order = np.argsort(curve_keys(sites.chart), kind="stable")
+    ordered = sites.identity[order]
     is_new = np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))
-    place = np.empty(len(used), np.int64)
-    place[order] = np.cumsum(is_new) - 1
-    identity, chart, in_metric = ordered[is_new], chart[order[is_new]], used[order[is_new]]
+    place_of_site = np.empty(len(order), np.int64)
+    place_of_site[order] = np.cumsum(is_new) - 1
+    return sites.take(order[is_new]), place_of_site
 
-    unit = float(np.abs(chart).mean()) or 1.0
-    points, bend, matrix = np.zeros((len(chart), 3)), 0.0, _NO_MATRIX
+
+def _geometry(metric: Metric, sites: _Sites, unit: float) -> Geometry:
+    points = np.zeros((len(sites.chart), 3))
+    bend = 0.0
+    matrix: Floats = np.empty((0, 0))
     if type(metric) is Plane:
-        points[:, :2] = chart / unit
+        points[:, :2] = sites.chart / unit
     elif type(metric) is GreatCircle:
-        points, bend = (identity - _middle(identity)) / unit, (unit / EARTH_RADIUS_KM) ** 2
+        points = (sites.identity - middle_of(sites.identity)) / unit
+        bend = (unit / EARTH_RADIUS_KM) ** 2
     else:
-        matrix = metric.block(in_metric, in_metric)
+        matrix = metric.block(sites.in_metric, sites.in_metric)
         # Shortening a leg keeps every bound valid.
-        np.minimum(matrix, FORBIDDEN_LEGS * longest, out=matrix)
+        np.minimum(matrix, FORBIDDEN_LEGS * sites.longest_real, out=matrix)
         matrix /= unit
-    stops = place[: instance.jobs.places.size].reshape(instance.jobs.places.shape)
-    starts, ends = place[stops.size :].reshape(2, -1)
-    ends = np.where(is_open, OPEN, ends)
-    pickups, dropoffs = stops[:, 0].copy(), stops[:, -1].copy()
-    geometry = (points, bend, matrix)
-    scales = (chart / unit, unit, longest / unit)
-    return Space(geometry, *scales, in_metric, pickups, dropoffs, starts, ends)
-
-
-def _middle(points: Floats) -> Floats:
-    return np.median(points[:: 1 + len(points) // 10_000], axis=0)
-
-
-def _flatten_globe(points: Floats) -> Floats:
-    """The azimuthal equidistant map around the points' middle, which has no seam among them."""
-    frame = np.linalg.svd(_middle(points)[None])[2]  # The middle's axis, then two across it.
-    up, x, y = np.einsum("ac,pc->ap", frame, points)
-    up *= np.sign(np.median(up)) or 1
-    aside = np.hypot(x, y)
-    stretch = EARTH_RADIUS_KM * np.arctan2(aside, up) / np.maximum(aside, 1e-12)
-    return np.column_stack([x * stretch, y * stretch])
-
-
-def _embed(metric: Metric, places: Ints, longest: float) -> Floats:
-    """Coordinates for places that have none, by scaling on landmarks (de Silva and Tenenbaum)."""
-    chosen = np.linspace(0, len(places) - 1, min(len(places), 64)).astype(np.int64)
-    there, back = metric.block(places[chosen], places), metric.block(places, places[chosen])
-    squared = ((np.minimum(there.T, longest) + np.minimum(back, longest)) / 2) ** 2
-    squared -= squared[chosen].mean(axis=0)
-    gram = -(squared[chosen] - squared[chosen].mean(axis=1, keepdims=True)) / 2
-    values, vectors = np.linalg.eigh(gram)
-    chart = np.zeros((len(places), 2))
-    for axis, component in enumerate(np.flatnonzero(values > 1e-9 * values[-1])[::-1][:2]):
-        chart[:, axis] = -squared @ vectors[:, component] / (2 * np.sqrt(values[component]))
-    return chart
+    return read_only(points), bend, read_only(matrix)

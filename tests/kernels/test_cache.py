@@ -1,4 +1,4 @@
-"""The kernels' cache on disk, with one small kernel that is spread over three files."""
+"""The kernels' cache on disk, with one small kernel that is spread over four files."""
 
 import importlib
 import shutil
@@ -12,6 +12,17 @@ from mfsolver.kernels import cache
 
 SOURCES = {
     "constants": "GAIN = 3\nOFFSET = 100\n",
+    "layout": """
+from typing import NamedTuple
+from numba import types
+from mfsolver.kernels.jit import named
+
+class Pair(NamedTuple):
+    used: int
+    unused: int
+
+PAIR = named(Pair, used=types.i8, unused=types.i8)
+""",
     "callee": """
 from mfsolver.kernels.jit import helper
 from mfsolver.scratch_constants import GAIN
@@ -25,10 +36,11 @@ from numba import types
 from mfsolver import scratch_constants
 from mfsolver.kernels.jit import kernel
 from mfsolver.scratch_callee import scaled
+from mfsolver.scratch_layout import PAIR, Pair
 
-@kernel(types.i8)
-def line(x):
-    return scaled(x) + scratch_constants.OFFSET
+@kernel(PAIR)
+def line(pair):
+    return scaled(pair.used) + scratch_constants.OFFSET
 """,
 }
 
@@ -46,10 +58,11 @@ def load(tmp_path, monkeypatch):
 
     def fresh():
         cache._digest_of_file.cache_clear()
-        line = importlib.import_module("mfsolver.scratch_kernel").line
+        module = importlib.import_module("mfsolver.scratch_kernel")
         for name in SOURCES:
             del sys.modules[f"mfsolver.scratch_{name}"], vars(mfsolver)[f"scratch_{name}"]
-        return line(2), bool(line.stats.cache_hits)
+        pair = tuple(module.Pair(used=2, unused=0))  # numba confuses classes of one name.
+        return module.line(pair), bool(module.line.stats.cache_hits)
 
     assert fresh() == (106, False)
     return fresh
@@ -74,6 +87,7 @@ def test_a_damaged_file_is_compiled_again_and_replaced(load, tmp_path, suffix, d
         ("scratch_constants", "GAIN = 3", "GAIN = 4", 108),
         ("scratch_constants", "OFFSET = 100", "OFFSET = 200", 206),
         ("scratch_callee", "GAIN * x", "GAIN + x", 105),
+        ("scratch_layout", "used: int\n    unused: int", "unused: int\n    used: int", 106),
         ("jit", '"nogil": True', '"nogil": False', 106),
     ],
 )
