@@ -13,9 +13,11 @@ class ShortestPaths(Metric):
     """Dijkstra's distances through any places, or 0 where finding them would take long."""
 
     def __init__(self, metric: Metric) -> None:
-        self._metric, self._work = metric, 0.0
-        self._searches: dict[tuple[int, bool], Floats] = {}
-        self.durations = metric.durations and ShortestPaths(metric.durations)
+        self._metric = metric
+        self._work = 0.0
+        self._searches: dict[tuple[int, bool], Floats] = {}  # By root, and whether forward.
+        if metric.durations:
+            self.durations = ShortestPaths(metric.durations)
 
     @property
     def num_places(self) -> int:
@@ -27,14 +29,16 @@ class ShortestPaths(Metric):
         roots, others = np.broadcast_arrays(origins, destinations)
         if not is_forward:
             roots, others = others, roots
-        lengths, is_leg = np.zeros(roots.shape), roots != others
-        for root in np.unique(roots[is_leg]).tolist():
-            if (reach := self._reach(root, is_forward)) is not None:
-                mine = roots == root
-                lengths[mine] = reach[others[mine]]
+        lengths = np.zeros(roots.shape)
+        for root in np.unique(roots[roots != others]).tolist():
+            reach = self._reach(root, is_forward)
+            if reach is not None:
+                is_mine = roots == root
+                lengths[is_mine] = reach[others[is_mine]]
         return lengths
 
     def _reach(self, root: int, is_forward: bool) -> Floats | None:
+        """The distances from ``root`` to all places, or to it, unless the work is used up."""
         work = self.num_places * (self.num_places + _WORK_PER_STEP)
         if (root, is_forward) not in self._searches and self._work + work <= _MAX_WORK:
             self._work += work
@@ -42,12 +46,17 @@ class ShortestPaths(Metric):
         return self._searches.get((root, is_forward))
 
     def _search(self, root: int, is_forward: bool) -> Floats:
-        places, reach = np.arange(self.num_places), np.zeros(self.num_places)
-        tentative = np.where(places == root, 0, np.inf)
-        while len(places):
+        reach = np.zeros(self.num_places)
+        unsettled = np.arange(self.num_places)
+        tentative = np.where(unsettled == root, 0, np.inf)
+        while len(unsettled):
             nearest = tentative.argmin()
-            here, reach[places[nearest]] = places[nearest], tentative[nearest]
-            places, tentative = np.delete(places, nearest), np.delete(tentative, nearest)
-            ends = (here, places) if is_forward else (places, here)
-            tentative = np.minimum(tentative, reach[here] + self._metric.pairs(*ends))
+            here = unsettled[nearest]
+            reach[here] = tentative[nearest]
+            unsettled, tentative = np.delete(unsettled, nearest), np.delete(tentative, nearest)
+            if is_forward:
+                legs = self._metric.pairs(here, unsettled)
+            else:
+                legs = self._metric.pairs(unsettled, here)
+            tentative = np.minimum(tentative, reach[here] + legs)
         return reach

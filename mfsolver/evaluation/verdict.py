@@ -40,6 +40,7 @@ class Evaluation:
         return not self.violations
 
     def rank(self, objective: Objective) -> Rank:
+        """More jobs are always better, whatever the ``objective``."""
         vehicles = self.num_vehicles if objective is Objective.VEHICLES else 0
         return Rank(-self.num_jobs, vehicles, self.cost)
 
@@ -53,12 +54,14 @@ def evaluate(instance: Instance, solution: Solution) -> Evaluation:
 
     loaded = empty = makespan = None
     if isinstance(instance.jobs, Shipments):
-        carrying = np.roll(itinerary.on_board(np.ones(instance.num_jobs)) > 0, 1)
-        loaded = float(itinerary.leg[carrying].sum())
-        empty = float(itinerary.leg[~carrying].sum())
+        leaves_loaded = itinerary.on_board(np.ones(instance.num_jobs)) > 0
+        arrives_loaded = np.roll(leaves_loaded, 1)
+        loaded = float(itinerary.leg[arrives_loaded].sum())
+        empty = float(itinerary.leg[~arrives_loaded].sum())
     if itinerary.is_timed:
         makespan = float(itinerary.time[itinerary.ends].max(initial=0))
-        cost = makespan if instance.objective is Objective.MAKESPAN else cost
+        if instance.objective is Objective.MAKESPAN:
+            cost = makespan
     return Evaluation(
         cost=cost,
         distance=float(driven.sum()),

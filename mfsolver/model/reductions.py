@@ -49,5 +49,5 @@ def fits_everywhere(instance: Instance) -> bool:
 def has_rounded_limits(instance: Instance) -> bool:
     """Whether limits apply to distances that are rounded, which the kernels' are not."""
     metric = instance.metric
-    is_rounded = metric.rounding.mode != "none" and isinstance(metric, Coordinates)
-    return is_rounded and bool(features(instance) & (TIMED | {Feature.MAX_DISTANCE}))
+    is_rounded = isinstance(metric, Coordinates) and metric.rounding.mode != "none"
+    return is_rounded and not features(instance).isdisjoint(TIMED | {Feature.MAX_DISTANCE})
