@@ -4,22 +4,21 @@ Shipments are done one at a time. Where the fleet is tight, the plan may use too
 """
 
 import heapq
-from dataclasses import fields
 
 import numpy as np
 
-from mfsolver.evaluation.unservable import can_serve
-from mfsolver.kernels.nearest import build_tree, search
-from mfsolver.kernels.space import Space
 from mfsolver.methods.construct.merging import affordable_neighbours, merged_routes
-from mfsolver.model import Fleet, Instance, Objective, Solution, arrays
-from mfsolver.model.arrays import Floats, Ints
+from mfsolver.methods.construct.vehicle_choice import NO_ROW, VehicleKinds, best_rows
+from mfsolver.model import Instance, Objective, Solution
+from mfsolver.model.arrays import Floats, Ints, offsets_of
 from mfsolver.model.tasks import Tasks
 from mfsolver.model.tolerance import SEARCH
 from mfsolver.runtime.stopping import Stop
 
-_CHOICES = 32  # Rows of the fleet that are tried for one job in one round.
-_ROUNDS_PER_JOB, _SPARE_ROUNDS = 4, 200_000  # How often jobs may be dealt out, in all.
+# Rules of thumb. The first three keep the work linear, however many rows the fleet has.
+_DEALS_PER_JOB = 4  # How often a job may be dealt out, on average,
+_SPARE_DEALS = 200_000  # with so many more in all, so that a small instance is never cut short.
+_ROWS_ALWAYS_MERGED = 32  # In one round. After a stop, later rows get a route for each job.
 _LINK_SHARE = 0.1  # A guess at the empty drive before a job, in mean jobs.
 
 
@@ -29,111 +28,115 @@ def savings_routes(instance: Instance, stop: Stop, seconds: float = np.inf) -> S
     The jobs of the routes that a kind of vehicle has no room for are dealt out again. The fewer
     ``seconds`` there are, the fewer neighbours are tried.
     """
-    fleet, tasks = instance.fleet, Tasks.of(instance, SEARCH)
-    kind_of_row = _first_equal_row(fleet)
-    counts = np.bincount(kind_of_row, fleet.count, fleet.num_types)
-    left, free = np.arange(instance.num_jobs), counts.copy()
-    neighbours = affordable_neighbours(len(left), seconds)
-    budget = _ROUNDS_PER_JOB * len(left) + _SPARE_ROUNDS
-    work = tasks.duration + _LINK_SHARE * (tasks.duration.mean() or 1)
-    routes: list[Ints] = []
-    kinds: list[int] = []
-    while len(left):
-        budget -= len(left)
-        is_last = not free.any() or budget < 0 or stop()
-        row_of = _best_rows(instance, tasks, left, counts if is_last else free)
-        if (row_of < 0).all() and not is_last:
-            row_of, is_last = _best_rows(instance, tasks, left, counts), True
-        if is_last:
-            row_of[row_of < 0] = counts.argmax()
-        surplus = [left[row_of < 0]]
-        for turn, (row, jobs) in enumerate(_by_row(left, row_of)):
-            if turn >= _CHOICES and stop():
-                built = list(jobs[:, None])
+    dealer = _Dealer(instance, stop, affordable_neighbours(instance.num_jobs, seconds))
+    jobs = np.arange(instance.num_jobs)
+    deals_left = _DEALS_PER_JOB * len(jobs) + _SPARE_DEALS
+    while len(jobs):
+        deals_left -= len(jobs)
+        if deals_left < 0 or not dealer.has_free_vehicles or stop():
+            dealer.deal_to_any_vehicles(jobs)
+            break
+        jobs = dealer.deal_to_free_vehicles(jobs)
+    return dealer.solution()
+
+
+class _Dealer:
+    """The routes so far, and the vehicles of each kind that are still free."""
+
+    def __init__(self, instance: Instance, stop: Stop, num_neighbours: int) -> None:
+        self._instance, self._stop, self._num_neighbours = instance, stop, num_neighbours
+        self._tasks = Tasks.of(instance, SEARCH)
+        self._times = self._tasks.duration + _LINK_SHARE * (self._tasks.duration.mean() or 1)
+        self._kinds = VehicleKinds(instance.fleet)
+        self._free = self._kinds.counts.copy()
+        self._routes: list[Ints] = []
+        self._kind_of_route: list[int] = []
+
+    @property
+    def has_free_vehicles(self) -> bool:
+        return bool(self._free.any())
+
+    def deal_to_free_vehicles(self, jobs: Ints) -> Ints:
+        """Keeps the fullest routes that there are vehicles for, and returns the other jobs."""
+        row_of_job = best_rows(self._instance, self._tasks, jobs, self._free)
+        if (row_of_job == NO_ROW).all():  # Another round would fare no better.
+            self.deal_to_any_vehicles(jobs)
+            return np.empty(0, np.int64)
+        left_over = [jobs[row_of_job == NO_ROW]]
+        for row, routes in self._routes_by_row(jobs, row_of_job).items():
+            num_kept = int(min(self._free[row], len(routes)))
+            self._keep(row, routes[:num_kept])
+            left_over += routes[num_kept:]
+        return np.sort(np.concatenate(left_over))
+
+    def deal_to_any_vehicles(self, jobs: Ints) -> None:
+        """Puts every job in a route, even where no vehicle is left or none can serve it."""
+        counts = self._kinds.counts
+        row_of_job = best_rows(self._instance, self._tasks, jobs, counts)
+        row_of_job[row_of_job == NO_ROW] = counts.argmax()
+        for row, routes in self._routes_by_row(jobs, row_of_job).items():
+            self._keep(row, routes)
+
+    def solution(self) -> Solution:
+        offsets = offsets_of([len(route) for route in self._routes])
+        rows = self._kinds.own_rows(np.array(self._kind_of_route))
+        return Solution.from_jobs(self._instance, np.concatenate(self._routes), offsets, rows)
+
+    def _routes_by_row(self, jobs: Ints, row_of_job: Ints) -> dict[int, list[Ints]]:
+        """Each row's routes for its jobs, fullest first."""
+        instance, stop = self._instance, self._stop
+        by_row: dict[int, list[Ints]] = {}
+        for row, mine in _jobs_by_row(jobs, row_of_job).items():
+            free = self._free[row]
+            if len(by_row) >= _ROWS_ALWAYS_MERGED and stop():
+                routes = list(mine[:, None])
             else:
-                built = merged_routes(instance, tasks, jobs, row, free[row], stop, neighbours)
+                routes = merged_routes(
+                    instance, self._tasks, mine, row, free, stop, self._num_neighbours
+                )
             if instance.objective is Objective.MAKESPAN:
-                built = _shared_out(built, int(min(free[row], len(jobs))), work)
-            built.sort(key=len, reverse=True)
-            kept = len(built) if is_last else int(min(free[row], len(built)))
-            routes += built[:kept]
-            kinds += [row] * kept
-            surplus += built[kept:]
-            free[row] = max(free[row] - kept, 0)
-        left = np.sort(np.concatenate(surplus))
-    offsets = arrays.offsets_of(list(map(len, routes)))
-    rows = _own_rows(fleet, kind_of_row, np.array(kinds))
-    return Solution.from_jobs(instance, np.concatenate(routes), offsets, rows)
+                routes = _shared_out(routes, int(min(free, len(mine))), self._times)
+            by_row[row] = sorted(routes, key=len, reverse=True)
+        return by_row
+
+    def _keep(self, row: int, routes: list[Ints]) -> None:
+        self._routes += routes
+        self._kind_of_route += [row] * len(routes)
+        self._free[row] = max(self._free[row] - len(routes), 0)
 
 
-def _first_equal_row(fleet: Fleet) -> Ints:
-    """For each row, the first that differs from it in no more than its name and its count."""
-    names = [field.name for field in fields(fleet) if field.name not in ("count", "ids")]
-    table = np.column_stack([getattr(fleet, name) for name in names])
-    _, firsts, inverse = np.unique(table, axis=0, return_index=True, return_inverse=True)
-    return firsts[inverse.ravel()]
-
-
-def _own_rows(fleet: Fleet, kind_of_row: Ints, kinds: Ints) -> Ints:
-    """Spreads each kind's routes over its rows. Those that are too many go to its last row."""
-    by_kind = np.argsort(kind_of_row, kind="stable")
-    sorted_kinds = kind_of_row[by_kind]
-    vehicles_before = arrays.offsets_of(np.minimum(fleet.count, len(kinds))[by_kind].astype(int))
-    vehicle = vehicles_before[np.searchsorted(sorted_kinds, kinds)] + arrays.occurrences(kinds)
-    last = np.searchsorted(sorted_kinds, kinds, "right") - 1
-    return by_kind[np.minimum(np.searchsorted(vehicles_before, vehicle, "right") - 1, last)]
-
-
-def _by_row(jobs: Ints, row_of: Ints) -> list[tuple[int, Ints]]:
-    order = np.argsort(row_of, kind="stable")
-    rows, firsts = np.unique(row_of[order], return_index=True)
+def _jobs_by_row(jobs: Ints, row_of_job: Ints) -> dict[int, Ints]:
+    order = np.argsort(row_of_job, kind="stable")
+    rows, firsts = np.unique(row_of_job[order], return_index=True)
     groups = zip(rows.tolist(), np.split(jobs[order], firsts[1:]), strict=True)
-    return [(row, mine) for row, mine in groups if row >= 0]
+    return {row: mine for row, mine in groups if row != NO_ROW}
 
 
-def _shared_out(routes: list[Ints], count: int, durations: Floats) -> list[Ints]:
+def _shared_out(routes: list[Ints], count: int, times: Floats) -> list[Ints]:
     """Cuts the routes into ``count`` pieces in all, so that the longest takes little time."""
-    clocks = [np.cumsum(durations[route]) for route in routes]
-    pieces = [1] * len(routes)
-    longest = [(-clock[-1], at) for at, clock in enumerate(clocks)]
-    heapq.heapify(longest)
-    for _ in range(count - len(routes)):
-        while longest and pieces[longest[0][1]] == len(routes[longest[0][1]]):
-            heapq.heappop(longest)  # Each of its jobs has a vehicle already.
-        at = longest[0][1]
-        pieces[at] += 1
-        heapq.heapreplace(longest, (-clocks[at][-1] / pieces[at], at))
+    clocks = [np.cumsum(times[route]) for route in routes]
     shared = []
-    for route, clock, parts in zip(routes, clocks, pieces, strict=True):
+    for route, clock, num_pieces in zip(routes, clocks, _apportion(clocks, count), strict=True):
+        # A job goes to the piece that holds its middle.
         middles = (clock + np.append(0, clock[:-1])) / 2
-        cuts = np.unique(np.searchsorted(middles, clock[-1] * np.arange(1, parts) / parts))
+        borders = clock[-1] * np.arange(1, num_pieces) / num_pieces
+        cuts = np.unique(np.searchsorted(middles, borders))
         shared += np.split(route, cuts[(cuts > 0) & (cuts < len(route))])
     return shared
 
 
-def _best_rows(instance: Instance, tasks: Tasks, jobs: Ints, counts: Floats) -> Ints:
-    """For each job, the largest and then nearest of its choices that can serve it, or -1."""
-    fleet, loads, tasks = instance.fleet, instance.jobs.load[jobs], tasks.take(jobs)
-    best = np.full(len(jobs), -1)
-    room, reach = np.full(len(jobs), -np.inf), np.full(len(jobs), np.inf)
-    for rows in _choices(instance, jobs, np.flatnonzero(counts > 0)):
-        capacity, away = fleet.capacity[rows], instance.metric.pairs(fleet.start[rows], tasks.first)
-        is_better = (capacity > room) | ((capacity == room) & (away < reach))
-        is_better &= can_serve(instance, tasks, loads, rows)
-        best = np.where(is_better, rows, best)
-        room, reach = np.where(is_better, capacity, room), np.where(is_better, away, reach)
-    return best
+def _apportion(clocks: list[Floats], count: int) -> list[int]:
+    """Each route's share of ``count`` vehicles, which are no more than the jobs.
 
-
-def _choices(instance: Instance, jobs: Ints, rows: Ints) -> Ints:
-    """(choices, jobs or 1): all of a few ``rows``, or else the nearest and some at random."""
-    if len(rows) <= _CHOICES:
-        return rows[:, None]
-    space, half = Space.of(instance), _CHOICES // 2
-    rows, tolls = rows[np.argsort(space.starts[rows], kind="stable")], np.zeros(len(rows))
-    nearest, lengths = np.empty((len(jobs), half), np.int64), np.empty((len(jobs), half))
-    starts = space.starts[rows]
-    tree = build_tree(space.geometry[0], starts, tolls)
-    search(space.geometry, tree, starts, tolls, space.pickups[jobs], True, nearest, lengths)
-    others = np.random.default_rng(len(rows)).integers(len(rows), size=(half, len(jobs)))
-    return rows[np.vstack([nearest.T, others])]
+    ``clocks`` has the time at which each job of a route is over. Each spare vehicle goes to the
+    route whose pieces are then the longest.
+    """
+    num_pieces = [1] * len(clocks)
+    longest_first = [(-clock[-1], route) for route, clock in enumerate(clocks) if len(clock) > 1]
+    heapq.heapify(longest_first)
+    for _ in range(count - len(clocks)):
+        _, route = heapq.heappop(longest_first)
+        num_pieces[route] += 1
+        if num_pieces[route] < len(clocks[route]):  # Or else each of its jobs has a vehicle.
+            heapq.heappush(longest_first, (-clocks[route][-1] / num_pieces[route], route))
+    return num_pieces
