@@ -61,8 +61,9 @@ def load(tmp_path, monkeypatch):
         module = importlib.import_module("mfsolver.scratch_kernel")
         for name in SOURCES:
             del sys.modules[f"mfsolver.scratch_{name}"], vars(mfsolver)[f"scratch_{name}"]
-        pair = tuple(module.Pair(used=2, unused=0))  # numba confuses classes of one name.
-        return module.line(pair), bool(module.line.stats.cache_hits)
+        # numba's dispatch would take the pair's class for that of an earlier import.
+        compiled = module.line.get_overload(module.line.signatures[0])
+        return compiled(module.Pair(used=2, unused=0)), bool(module.line.stats.cache_hits)
 
     assert fresh() == (106, False)
     return fresh

@@ -15,7 +15,7 @@ from mfsolver.model.route_limits import RouteLimits
 from mfsolver.model.routes import Routes
 from mfsolver.runtime.stopping import Stop
 
-# Between two looks at the clock. That is under 0.1 s on the tables of `benchmarks.learned`.
+# Between two looks at the clock. That is about 0.1 s, on 100,000 uniform trips.
 _JOBS_PER_CALL = 20_000
 
 
