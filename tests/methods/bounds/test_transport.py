@@ -20,9 +20,8 @@ class Case:
     """The links of some trips. With ``lanes``, every link also has a random surcharge."""
 
     def __init__(self, kind, departures, lanes=0, num_jobs=NUM_JOBS, **options):
-        instance = trips_on(kind, num_jobs, **options)
-        self.space = space = Space.of(instance)
-        self.distances = true_distances(instance, space)
+        self.instance = trips_on(kind, num_jobs, **options)
+        self.space = space = Space.of(self.instance)
         self.tails = Side.of(space, space.dropoffs, departures, is_heads=False)
         self.heads = Side.of(space, space.pickups, departures, is_heads=True)
         if lanes:
@@ -37,7 +36,7 @@ class Case:
 
     def table(self, departures):
         """(vehicles, vehicles) costs, by place and with the depot last, as a matching has them."""
-        space, distances = self.space, self.distances
+        space, distances = self.space, true_distances(self.instance, self.space)
         origins, destinations = np.sort(space.dropoffs), np.sort(space.pickups)
         at_tails = self.tails.surcharges[:, np.searchsorted(self.tails.places, origins)]
         at_heads = self.heads.surcharges[:, np.searchsorted(self.heads.places, destinations)]
@@ -101,12 +100,12 @@ def test_wherever_it_stops_there_is_a_matching_and_a_valid_bound(kind, lanes):
         assert all(certificate.bound(count) <= cost for count, cost in least.items())
 
 
+@pytest.mark.parametrize("gap", [0.01, 0.001])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_gap_is_kept(kind):
-    case = Case(kind, departures=12)
-    transport = case.transport()
-    transport.improve(never, gap=0.05, max_rounds=100)
-    assert transport.certificate(never).bound(12) >= 0.95 * transport.cost - 1e-6
+def test_a_gap_is_kept(kind, gap):
+    transport = Case(kind, departures=12, num_jobs=1000).transport()
+    transport.improve(never, gap, max_rounds=100)
+    assert transport.certificate(never).bound(12) >= (1 - gap) * transport.cost - 1e-6
 
 
 @pytest.mark.parametrize("options", [{"num_depots": 9}, {"num_depots": 9, "open": True}])

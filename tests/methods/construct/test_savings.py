@@ -74,6 +74,13 @@ def test_a_fleet_of_single_vehicles_is_not_overbooked(num_depots, capacity):
     assert evaluate(instance, savings_routes(instance, never)).violations == []
 
 
+def test_large_vehicles_are_used_up_before_small_ones():
+    instance = deliveries(100, start=[0, 0], count=[np.inf, 3], capacity=[20, 60])
+    plan = savings_routes(instance, never)
+    assert evaluate(instance, plan).violations == []
+    assert plan.vehicle_types.tolist().count(1) == 3
+
+
 def test_a_fleet_that_is_too_small_still_gets_routes_for_every_job():
     instance = deliveries(100, count=2, capacity=30)
     verdict = evaluate(instance, savings_routes(instance, never))
