@@ -1,8 +1,12 @@
 """Each limit as a term on the link between a route's past and a future.
 
-Every link holds the sums of its route before and after it, so any past can be priced with any
-future in constant time. Times are in the space's unit of distance. Windows and shifts are hard.
-Loads are no term: only insertion heeds them, so annealing needs every job to fit every vehicle.
+A *link* is an empty drive: from its *tail*, a drop-off or the vehicle's start, to its *head*, a
+pickup or the vehicle's end. A route of n jobs is a chain of n + 1 links. Every link holds the sums
+of its route before and after it, so any past can be priced with any future in constant time.
+
+Distances are those of :class:`Space`, and a time is the distance that is driven in it. Windows and
+shifts are hard. Loads are no term: only insertion heeds them, so annealing needs every job to fit
+every vehicle.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -12,42 +16,118 @@ from numba import from_dtype, types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry, distance
 from mfsolver.kernels.jit import builder, helper, inlined, reads
+from mfsolver.kernels.packed import PackedRoutes
 from mfsolver.kernels.schedule import follow
-from mfsolver.model.arrays import Ints
 
 Record: TypeAlias = Any  # One row, or all rows, of an array with one of the types below.
+
 ROUNDING = 1e-13  # In the kernels' own sums, whose unit is about the size of the map.
 NOWHERE = -1  # The end of an open route, and both ends of the stand-in vehicle.
+NO_JOB = -1
+NO_LINK = -1
 
+# Up to this squared angle, or 200 km on the earth, `distance` is the arc to within rounding.
+_SHORT_ARC = 1e-3
+# In jobs. It makes even the slightest breach of a limit worth mending. A rule of thumb.
+_LEAST_EXCESS = 0.1
 
-def _record(whole: str, real: str) -> np.dtype:
-    fields = [(name, "i4") for name in whole.split()] + [(name, "f8") for name in real.split()]
-    return np.dtype(fields, align=True)
-
-
-TASK = _record("pickup dropoff is_locked", "length duration earliest latest heat load")
-# The last vehicle is a stand-in, which holds the jobs that have no real one yet, at a price.
-VEHICLE = _record(
-    "start end",
-    "capacity max_jobs max_distance max_duration earliest latest fixed_cost distance_cost",
+TASK = np.dtype(
+    [
+        ("pickup", "i4"),
+        ("dropoff", "i4"),
+        ("is_locked", "i4"),  # Locked jobs are the first of their route, and must stay there.
+        ("length", "f8"),
+        ("duration", "f8"),
+        ("earliest", "f8"),  # The window in which the job must begin.
+        ("latest", "f8"),
+        ("heat", "f8"),  # The annealer's scale of temperature near the job.
+        ("load", "f8"),
+    ],
+    align=True,
 )
-LINK = _record(
-    "job route next tail head last before after is_locked",
-    "length heat past_distance past_duration past_earliest past_latest "
-    "future_distance future_duration future_earliest future_latest",
-)
-ROUTE = _record("first row end", "price penalty")
 
-Tables: TypeAlias = tuple[Geometry, Record, Record]  # With the tasks and the vehicles.
-TABLES = types.Tuple((GEOMETRY, reads(from_dtype(TASK)), reads(from_dtype(VEHICLE))))
+VEHICLE = np.dtype(
+    [
+        ("start", "i4"),
+        ("end", "i4"),
+        ("capacity", "f8"),
+        ("max_jobs", "f8"),
+        ("max_distance", "f8"),
+        ("max_duration", "f8"),
+        ("earliest", "f8"),  # The shift.
+        ("latest", "f8"),
+        ("fixed_cost", "f8"),
+        ("distance_cost", "f8"),  # At most 1.
+    ],
+    align=True,
+)
+
+LINK = np.dtype(
+    [
+        # `job` and `next` define the routes. `refresh` derives all else from them, except `heat`.
+        ("job", "i4"),  # The job that ends at the tail, or NO_JOB.
+        ("route", "i4"),
+        ("next", "i4"),  # The link after the job that begins at the head, or NO_LINK.
+        ("tail", "i4"),
+        ("head", "i4"),  # NOWHERE on a route's last link: the end goes with the vehicle.
+        ("last", "i4"),  # The route's last drop-off.
+        ("before", "i4"),  # The number of jobs on either side of the link.
+        ("after", "i4"),
+        ("is_locked", "i4"),  # Whether the job at the head is.
+        ("length", "f8"),  # 0 in an empty route.
+        ("heat", "f8"),  # The annealer's temperature at this link.
+        # From the vehicle's start to the tail. The times are a span of `kernels.schedule`.
+        ("past_distance", "f8"),
+        ("past_duration", "f8"),
+        ("past_earliest", "f8"),
+        ("past_latest", "f8"),
+        # From the head to `last`. They mean nothing where `after` is 0.
+        ("future_distance", "f8"),
+        ("future_duration", "f8"),
+        ("future_earliest", "f8"),
+        ("future_latest", "f8"),
+    ],
+    align=True,
+)
+
+ROUTE = np.dtype(
+    [
+        ("first", "i4"),  # The link from the vehicle's start.
+        ("row", "i4"),  # Of the vehicles.
+        ("end", "i4"),  # That vehicle's.
+        ("price", "f8"),  # The route's `Bill`.
+        ("penalty", "f8"),
+    ],
+    align=True,
+)
+
+
+class Tables(NamedTuple):
+    """An instance: a :data:`TASK` for each job, and a :data:`VEHICLE` for each row of the fleet.
+
+    One more vehicle comes last. It is a *stand-in*, which holds the jobs that have no real one yet,
+    at a price.
+    """
+
+    geometry: Geometry
+    tasks: Record
+    vehicles: Record
+
+    @classmethod
+    def of(cls, geometry: Geometry, tasks: Record, vehicles: Record) -> "Tables":
+        """Read-only views, as :data:`TABLES` says. numba converts no field of a named tuple."""
+        points, bend, matrix = geometry
+        geometry = (_read_only(points), bend, _read_only(matrix))
+        return cls(geometry, _read_only(tasks), _read_only(vehicles))
 
 
 class Prices(NamedTuple):
     """What a route pays beside its cost.
 
     Its *excess* ``x`` is how far it is over its tightest limit, in jobs of a ``usual`` route. It
-    pays ``stiffness (x + 1)²`` from -1 on, and ``rate x`` from 0 on. A route whose depot legs are
-    longer than ``far`` adds that difference to the rate, per job.
+    pays ``stiffness (x + 1)²`` from -1 on, and ``rate (x + 0.1)`` above 0. A route whose depot legs
+    are longer than ``far`` adds that difference to the rate, per job. On the stand-in, each job
+    pays ``unserved`` and nothing else.
     """
 
     usual: float
@@ -57,15 +137,39 @@ class Prices(NamedTuple):
     unserved: float
 
 
+class Bill(NamedTuple):
+    """What a route pays in all, and how much of that is no cost. Infinite if it is ever late."""
+
+    total: float
+    penalty: float
+
+
+class LinkedRoutes(NamedTuple):
+    """Routes as chains: an array of :data:`LINK`, in any order, and one of :data:`ROUTE`."""
+
+    links: Record
+    routes: Record
+
+
+TASKS = reads(from_dtype(TASK))
+TABLES = types.NamedTuple((GEOMETRY, TASKS, reads(from_dtype(VEHICLE))), Tables)
 PRICES = types.NamedUniTuple(types.f8, len(Prices._fields), Prices)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 @inlined
 def leg(geometry: Geometry, origin: int, destination: int) -> float:
+    """The exact distance between two places, or 0 if either is :data:`NOWHERE`."""
     if origin < 0 or destination < 0:
         return 0.0
-    length, (points, bend, _) = distance(geometry, origin, destination), geometry
-    if length * length * bend < 1e-3:
+    points, bend, _ = geometry
+    length = distance(geometry, origin, destination)
+    if length * length * bend < _SHORT_ARC:
         return length
     squared = 0.0  # Limits need the true arc where the series falls short of it.
     for axis in range(3):
@@ -74,91 +178,131 @@ def leg(geometry: Geometry, origin: int, destination: int) -> float:
 
 
 @helper
-def price(
-    tables: Tables, prices: Prices, row: int, past: Record, future: Record
-) -> tuple[float, float]:
-    """What one link's past with another's future pays in all, and how much of that is no cost."""
-    geometry, _, vehicles = tables
-    vehicle, jobs = vehicles[row], past.before + future.after
-    if not jobs:
-        return 0.0, 0.0
+def bill(tables: Tables, prices: Prices, row: int, past: Record, future: Record) -> Bill:
+    """What a vehicle of ``row`` pays for one link's past and then another link's future.
+
+    The past must have begun with that vehicle. The future may be any vehicle's.
+    """
+    vehicle = tables.vehicles[row]
+    num_jobs = past.before + future.after
+    if num_jobs == 0:
+        return Bill(0.0, 0.0)
     span = (past.past_duration, past.past_earliest, past.past_latest)
-    driven, place = past.past_distance, past.tail
+    driven = past.past_distance
+    last = past.tail
     if future.after:
-        length = leg(geometry, place, future.head)
+        length = leg(tables.geometry, past.tail, future.head)
         rest = (future.future_duration, future.future_earliest, future.future_latest)
         span = follow(span, length, rest)
-        driven, place = driven + length + future.future_distance, future.last
-    home = leg(geometry, place, vehicle.end)
-    span, driven = follow(span, home, (0.0, -np.inf, vehicle.latest)), driven + home
-    if span[1] > span[2] + ROUNDING:
-        return np.inf, np.inf
-    if row == len(vehicles) - 1:
-        return jobs * prices.unserved, jobs * prices.unserved
+        driven = driven + length + future.future_distance
+        last = future.last
+    home = leg(tables.geometry, last, vehicle.end)
+    driven += home
+    duration, earliest, latest = follow(span, home, (0.0, -np.inf, vehicle.latest))
+    if earliest > latest + ROUNDING:
+        return Bill(np.inf, np.inf)
+    if row == len(tables.vehicles) - 1:  # The stand-in.
+        return Bill(num_jobs * prices.unserved, num_jobs * prices.unserved)
+
     fullness = max(
-        jobs / vehicle.max_jobs, driven / vehicle.max_distance, span[0] / vehicle.max_duration
+        num_jobs / vehicle.max_jobs, driven / vehicle.max_distance, duration / vehicle.max_duration
     )
     excess = (fullness - 1) * prices.usual
     penalty = prices.stiffness * max(excess + 1, 0.0) ** 2
     if fullness > 1:
-        trip = home + leg(geometry, vehicle.start, place)
-        penalty += (prices.rate + max(trip - prices.far, 0.0) / prices.usual) * (excess + 0.1)
-    return vehicle.fixed_cost + vehicle.distance_cost * driven + penalty, penalty
+        depot_legs = home + leg(tables.geometry, vehicle.start, last)
+        rate = prices.rate + max(depot_legs - prices.far, 0.0) / prices.usual
+        penalty += rate * (excess + _LEAST_EXCESS)
+    return Bill(vehicle.fixed_cost + vehicle.distance_cost * driven + penalty, penalty)
 
 
 @inlined
-def begin(link: Record, vehicle: Record) -> None:
+def begin_route(link: Record, vehicle: Record) -> None:
     """Makes ``link`` the only one of an empty route."""
-    link.job, link.tail, link.next, link.before, link.after = -1, vehicle.start, -1, 0, 0
+    link.job = NO_JOB
+    link.next = NO_LINK
+    link.tail = vehicle.start
+    link.before = link.after = 0
     link.past_distance = link.past_duration = 0.0
     link.past_earliest, link.past_latest = vehicle.earliest, np.inf
 
 
 @inlined
-def extend(tables: Tables, link: Record, previous: Record, job: int) -> float:
+def extend_past(tables: Tables, link: Record, previous: Record, job: int) -> float:
     """Gives ``link`` the past of ``previous`` and then ``job``. Returns the way between them."""
-    task = tables[1][job]
-    length = leg(tables[0], previous.tail, task.pickup)
+    task = tables.tasks[job]
+    length = leg(tables.geometry, previous.tail, task.pickup)
     span = (previous.past_duration, previous.past_earliest, previous.past_latest)
     span = follow(span, length, (task.duration, task.earliest, task.latest))
     link.past_duration, link.past_earliest, link.past_latest = span
-    link.job, link.tail, link.before = job, task.dropoff, previous.before + 1
     link.past_distance = previous.past_distance + length + task.length
+    link.job = job
+    link.tail = task.dropoff
+    link.before = previous.before + 1
     return length
 
 
 @helper
-def refresh(tables: Tables, prices: Prices, links: Record, routes: Record, route: int) -> None:
-    """Recomputes a route's sums and its price from the chain of its links."""
-    at, back = routes[route].first, -1
-    while links[at].next >= 0:  # On the way out, `route` holds the way back.
-        link, following = links[at], links[links[at].next]
-        link.length, link.route = extend(tables, following, link, following.job), back
-        at, back = link.next, at
+def refresh(tables: Tables, prices: Prices, linked: LinkedRoutes, route: int) -> None:
+    """Recomputes a route's sums and its price from the chain of its links.
+
+    It relies on each link's ``job`` and ``next``, and on the past of the first.
+    """
+    links, record = linked.links, linked.routes[route]
+
+    # Forwards for the pasts. Links do not point back, so `route` holds the way back meanwhile.
+    at, back = record.first, NO_LINK
+    while links[at].next >= 0:
+        link = links[at]
+        following = links[link.next]
+        link.length = extend_past(tables, following, link, following.job)
+        link.route = back
+        back, at = at, link.next
+
     end = link = links[at]
-    link.route, link.after, link.head, link.last, link.is_locked = route, 0, NOWHERE, link.tail, 0
-    link.length = leg(tables[0], link.tail, routes[route].end) if link.before else 0.0
-    span, driven, length = (0.0, -np.inf, np.inf), 0.0, 0.0
+    end.route = route
+    end.after = 0
+    end.head = NOWHERE
+    end.last = end.tail
+    end.is_locked = False
+    end.length = leg(tables.geometry, end.tail, record.end) if end.before else 0.0
+
+    # Backwards for the futures. They stop short of the way home, which depends on the vehicle.
+    span = (0.0, -np.inf, np.inf)
+    driven = onward = 0.0
     while back >= 0:
-        task, link = tables[1][link.job], links[back]
-        span = follow((task.duration, task.earliest, task.latest), length, span)
-        driven += task.length + length
+        task = tables.tasks[link.job]
+        link = links[back]
+        span = follow((task.duration, task.earliest, task.latest), onward, span)
+        driven += task.length + onward
         link.future_duration, link.future_earliest, link.future_latest = span
-        link.future_distance, link.after = driven, end.before - link.before
-        link.head, link.last, link.is_locked = task.pickup, end.tail, task.is_locked
-        back, link.route, length = link.route, route, link.length
-    routes[route].price, routes[route].penalty = price(tables, prices, routes[route].row, end, end)
+        link.future_distance = driven
+        link.after = end.before - link.before
+        link.head = task.pickup
+        link.last = end.tail
+        link.is_locked = task.is_locked
+        onward = link.length
+        back = link.route
+        link.route = route
+    record.price, record.penalty = bill(tables, prices, record.row, end, end)
 
 
 @builder
-def read_back(links: Record, routes: Record, num_jobs: int) -> tuple[Ints, Ints, Ints, Ints]:
-    """The jobs route by route, and each route's start among them, size and row of the fleet."""
-    jobs, done = np.empty(num_jobs, np.int64), 0
-    starts, sizes = np.empty(len(routes), np.int64), np.empty(len(routes), np.int64)
+def pack_links(linked: LinkedRoutes, num_jobs: int) -> PackedRoutes:
+    """Reads the routes off their chains, which hold ``num_jobs`` in all."""
+    links, routes = linked
+    jobs = np.empty(num_jobs, np.int64)
+    starts = np.empty(len(routes), np.int64)
+    sizes = np.empty(len(routes), np.int64)
     rows = np.empty(len(routes), np.int64)
+    done = 0
     for route in range(len(routes)):
-        starts[route], at = done, links[routes[route].first].next
+        starts[route] = done
+        at = links[routes[route].first].next
         while at >= 0:
-            jobs[done], at, done = links[at].job, links[at].next, done + 1
-        sizes[route], rows[route] = done - starts[route], routes[route].row
-    return jobs, starts, sizes, rows
+            jobs[done] = links[at].job
+            done += 1
+            at = links[at].next
+        sizes[route] = done - starts[route]
+        rows[route] = routes[route].row
+    return PackedRoutes(jobs, starts, sizes, rows)

@@ -1,6 +1,6 @@
 """Chooses the annealer for an instance, and gives it routes to start from."""
 
-from mfsolver.methods.anneal.driver import anneal
+from mfsolver.methods.anneal.driver import run_cycles
 from mfsolver.model import Solution
 from mfsolver.model.reductions import is_plain
 from mfsolver.model.routes import Routes
@@ -20,7 +20,7 @@ def anneal_from(solution: Solution | None, run: Run) -> None:
 
 
 def _anneal_plain(start: Routes | None, run: Run) -> None:
-    from mfsolver.methods.anneal.plain.cycle import PlainSearch
+    from mfsolver.methods.anneal.plain.annealer import PlainAnnealer
 
     if start is None:
         from mfsolver.methods.construct.greedy import nearest_job_routes
@@ -29,12 +29,12 @@ def _anneal_plain(start: Routes | None, run: Run) -> None:
         start = nearest_job_routes(run.instance, run.should_stop)
         run.offer(start.solution(run.instance))
         run.begin("anneal")
-    anneal(PlainSearch(run, start), run)
+    run_cycles(PlainAnnealer(run, start), run)
 
 
 def _anneal_with_limits(start: Routes | None, run: Run) -> None:
-    from mfsolver.methods.anneal.limits.cycle import FleetSearch
+    from mfsolver.methods.anneal.limits.annealer import LimitsAnnealer
 
-    search = FleetSearch(run, start)
-    run.offer(search.start.solution(run.instance))
-    anneal(search, run)
+    annealer = LimitsAnnealer(run, start)
+    run.offer(annealer.start.solution(run.instance))
+    run_cycles(annealer, run)

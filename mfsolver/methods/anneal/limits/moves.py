@@ -1,208 +1,130 @@
-"""Anneals routes under all limits: exchanges of futures, and moves of a stretch of jobs.
+"""The two moves of the annealer with limits.
 
-As in the plain annealer, links are laid out along a curve and tried against near neighbours. With
-windows, each slice of time has a stretch of the layout to itself.
+- A *swap* exchanges the futures of two links in different routes.
+- A *stretch move* takes the jobs between two links of one route, and puts them into a third link.
+
+Before and after each, every link's sums and every route's price are as :func:`terms.refresh` makes
+them. No move makes a route late, or changes anything before a locked job.
+
+Both first look at the windows and the change in length alone, as though every vehicle had the
+dearest cost of distance. That rules out nearly all moves cheaply. It also misses a few good ones:
+where vehicles differ in that cost, and where a stretch moves among the windows of its own route.
 """
 
 import numpy as np
-from numba import types
 
 from mfsolver.kernels import terms
-from mfsolver.kernels.jit import builder, helper, inlined, kernel, reads
-from mfsolver.kernels.terms import LINK, PRICES, ROUTE, TABLES, Prices, Record, Tables, leg, price
-from mfsolver.methods.anneal.draws import draw_offset, slots_by, total_and_most, uniform
-from mfsolver.model.arrays import Floats, Ints
-
-SWAP_PASSES, _MOVE_PASSES, _BLOCK = 12, 2, 128
-
-
-@builder
-def _slots(tasks: Record, plan: tuple, ranks: Floats, slicing: tuple, seed: Ints) -> Ints:
-    """Each link's slot. A link lasts a while, and is put in the slice of a random moment in it."""
-    jobs, starts, sizes, _ = plan
-    horizon, width = slicing
-    width *= 4 ** (2 * uniform(seed) - 1)
-    count, link, phase = len(sizes) + total_and_most(sizes)[0], 0, uniform(seed)
-    bucket, num_slices, by_head = (
-        np.empty(count, np.int32),
-        int(horizon / width) + 2,
-        uniform(seed) < 0.5,
-    )
-    for route in range(len(sizes)):
-        for position in range(sizes[route] + 1):
-            has_tail, has_head = position > 0, position < sizes[route]
-            rank, since, until = uniform(seed), 0.0, horizon
-            if has_tail:
-                job = jobs[starts[route] + position - 1]
-                rank, since = ranks[1, job], max(tasks[job].earliest + tasks[job].duration, 0.0)
-            if has_head:
-                job = jobs[starts[route] + position]
-                until = min(tasks[job].latest, horizon)
-                rank = ranks[0, job] if by_head or not has_tail else rank
-            share = uniform(seed)
-            if has_tail != has_head:  # A depot link mostly stays near its one job.
-                share = share**3 if has_tail else 1 - share**3
-            moment = min(max(since + share * (until - since), 0.0), horizon)
-            key = (int(moment / width + phase) + rank) / num_slices if horizon else rank
-            bucket[link], link = int(key * 4 * count), link + 1
-    return slots_by(bucket, 4 * count)
-
-
-@builder
-def _lay_out(tables: Tables, prices: Prices, plan: tuple, slots: Ints, heat: float) -> tuple:
-    jobs, starts, sizes, rows = plan
-    links, routes, link = np.empty(len(slots), LINK), np.empty(len(sizes), ROUTE), 0
-    for route in range(len(sizes)):
-        vehicle = tables[2][rows[route]]
-        routes[route].first, routes[route].row, routes[route].end = (
-            slots[link],
-            rows[route],
-            vehicle.end,
-        )
-        terms.begin(links[slots[link]], vehicle)
-        for position in range(sizes[route] + 1):
-            job = jobs[starts[route] + max(position - 1, 0)] if sizes[route] else 0
-            here = links[slots[link]]
-            here.job, here.heat = job if position else -1, heat * tables[1][job].heat
-            here.next = slots[link + 1] if position < sizes[route] else -1
-            link += 1
-        terms.refresh(tables, prices, links, routes, route)
-    return links, routes
+from mfsolver.kernels.jit import helper, inlined
+from mfsolver.kernels.terms import LinkedRoutes, Prices, Record, Tables, bill, leg
+from mfsolver.methods.anneal.schedule import FREE_CHANGE, FREE_NOISE
 
 
 @inlined
 def _way(tables: Tables, past: Record, future: Record, end: int) -> float:
     """The length of the link from one's tail to another's head, or else to ``end``."""
     if future.after:
-        return leg(tables[0], past.tail, future.head)
-    return leg(tables[0], past.tail, end) if past.before else 0.0
+        return leg(tables.geometry, past.tail, future.head)
+    return leg(tables.geometry, past.tail, end) if past.before else 0.0
 
 
 @inlined
 def _is_late(past: Record, future: Record) -> bool:
+    """Whether one link's past ends too late for another's future, even with no way between."""
     ready = past.past_earliest + past.past_duration
     return future.after > 0 and ready > future.future_latest + terms.ROUNDING
 
 
 @inlined
-def _swap(
-    tables: Tables, prices: Prices, state: tuple, pair: tuple, noise: float, merges: int
+def try_swap(
+    tables: Tables,
+    prices: Prices,
+    linked: LinkedRoutes,
+    a: Record,
+    b: Record,
+    noise: float,
+    merges: int,
 ) -> int:
-    """Tries to exchange two links' futures. Returns how many more routes may be emptied."""
-    links, routes = state
-    a, b = links[pair[0]], links[pair[1]]
+    """Exchanges two links' futures if that adds less to the price than ``a.heat * noise``.
+
+    At most ``merges`` more routes may be emptied. Returns what is left of that allowance, which
+    grows when an idle vehicle gets jobs.
+    """
     if a.route == b.route or a.is_locked or b.is_locked or _is_late(a, b) or _is_late(b, a):
         return merges
-    one, other, limit = routes[a.route], routes[b.route], a.heat * noise
-    if not (a.after or b.after) or (one.row == other.row and not (a.before or b.before)):
+    one, other = linked.routes[a.route], linked.routes[b.route]
+    has_past, has_future = a.before > 0 or b.before > 0, a.after > 0 or b.after > 0
+    if not has_future or (not has_past and one.row == other.row):  # Nothing would change.
         return merges
-    emptied = (a.before + b.after == 0) + (b.before + a.after == 0)
-    emptied -= (a.before + a.after == 0) + (b.before + b.after == 0)
+    empty_before = int(a.before + a.after == 0) + int(b.before + b.after == 0)
+    empty_after = int(a.before + b.after == 0) + int(b.before + a.after == 0)
+    emptied = empty_after - empty_before
     if emptied > 0 and merges <= 0:
         return merges
+
     added = _way(tables, a, b, one.end) + _way(tables, b, a, other.end) - a.length - b.length
-    if one.end != other.end:
+    if one.end != other.end:  # Each future then has another way home.
         for link, old, new in ((a, one.end, other.end), (b, other.end, one.end)):
             if link.after:
-                added += leg(tables[0], link.last, new) - leg(tables[0], link.last, old)
-    # Most swaps fail on distance alone, even if they were to end both routes' penalties.
-    refund = one.penalty + other.penalty
-    if added - refund > limit and emptied <= 0 and (a.before or b.before):
+                added += leg(tables.geometry, link.last, new) - leg(tables.geometry, link.last, old)
+    # Most swaps fail on length alone, even if they were to end both routes' penalties. That does
+    # not tell where a vehicle is saved, or where whole routes change vehicles.
+    limit = a.heat * noise
+    if added - (one.penalty + other.penalty) > limit and emptied <= 0 and has_past:
         return merges
-    change = price(tables, prices, one.row, a, b)[0] - one.price - other.price
-    change += price(tables, prices, other.row, b, a)[0] if change < np.inf else 0.0
-    # At a busy station most swaps are free. They stir the routes, but would take all the time.
-    if not change < limit or (abs(change) < 0.02 * a.heat and noise < 1.5):
+
+    change = bill(tables, prices, one.row, a, b).total - one.price - other.price
+    if change < np.inf:
+        change += bill(tables, prices, other.row, b, a).total
+    is_free = abs(change) < FREE_CHANGE * a.heat
+    if not change < limit or (is_free and noise < FREE_NOISE):  # Between infinities it is NaN.
         return merges
     a.next, b.next = b.next, a.next
     for route in (a.route, b.route):
-        terms.refresh(tables, prices, links, routes, route)
+        terms.refresh(tables, prices, linked, np.int64(route))
     return merges - emptied
 
 
 @helper
-def _move(tables: Tables, prices: Prices, state: tuple, trio: tuple, noise: float) -> None:
-    """Tries to move the jobs between the first two links into the third."""
-    links, routes = state
-    a, b, c = links[trio[0]], links[trio[1]], links[trio[2]]
+def try_stretch_move(
+    tables: Tables,
+    prices: Prices,
+    linked: LinkedRoutes,
+    a: Record,
+    b: Record,
+    c: Record,
+    noise: float,
+) -> None:
+    """Moves the jobs between ``a`` and ``b`` into ``c`` if that adds less than ``a.heat * noise``.
+
+    ``b`` must come after ``a`` in one route. ``c`` may be any link.
+    """
     is_inside = c.route == a.route and a.before <= c.before <= b.before
     if is_inside or a.is_locked or c.is_locked:
         return
-    if c.past_earliest + c.past_duration > tables[1][links[a.next].job].latest + terms.ROUNDING:
+    first_task, last_task = tables.tasks[linked.links[a.next].job], tables.tasks[b.job]
+    if c.past_earliest + c.past_duration > first_task.latest + terms.ROUNDING:
         return
-    if c.after and tables[1][b.job].earliest > c.future_latest + terms.ROUNDING:
+    if c.after and last_task.earliest > c.future_latest + terms.ROUNDING:
         return
-    one, other = routes[a.route], routes[c.route]
+
+    source, target = np.int64(a.route), np.int64(c.route)
+    one, other = linked.routes[source], linked.routes[target]
     added = _way(tables, a, b, one.end) + _way(tables, c, a, other.end)
     added += _way(tables, b, c, other.end) - a.length - b.length - c.length
-    refund = one.penalty + (one.price if a.before + b.after == 0 else 0.0)
-    if added - refund > a.heat * noise or (not refund and abs(added) < 0.02 * a.heat):
+    most_saved = one.penalty
+    if a.before + b.after == 0:  # The stretch is the whole route.
+        most_saved += one.price
+    limit = a.heat * noise
+    if added - most_saved > limit or (most_saved == 0 and abs(added) < FREE_CHANGE * a.heat):
         return
+
     # A stretch has no sums of its own, so the move is made, and taken back if it does not pay.
-    both, before = (a.route, c.route), one.price + other.price
+    before = one.price + other.price
     a.next, b.next, c.next = b.next, c.next, a.next
-    for attempt in range(2):
-        for route in both:
-            terms.refresh(tables, prices, links, routes, route)
-        if attempt or one.price + other.price - before < a.heat * noise:
-            return
-        a.next, b.next, c.next = c.next, a.next, b.next
-
-
-@helper
-def _run_passes(
-    tables: Tables, prices: Prices, state: tuple, noise: Floats, seed: Ints, merges: int
-) -> int:
-    links, count = state[0], len(state[0])
-    few_routes = min(SWAP_PASSES // len(state[1]), 6)
-    for first in range(0, count, _BLOCK):
-        for turn in range(SWAP_PASSES + _MOVE_PASSES + few_routes):
-            offset, second = draw_offset(seed, count), draw_offset(seed, count)
-            draws = noise[int(uniform(seed) * (len(noise) - _BLOCK)) :]
-            for a in range(first, min(first + _BLOCK, count - offset)):
-                b, draw = a + offset, draws[a - first]
-                if turn < SWAP_PASSES:
-                    merges = _swap(tables, prices, state, (a, b), draw, merges)
-                    continue
-                if links[a].route == links[b].route:  # Two near links of one route close a loop.
-                    trio = (a, b) if links[a].before < links[b].before else (b, a)
-                    third = (
-                        (b + second) % count if turn % 2 else (a + count - second % count) % count
-                    )
-                else:
-                    start, third = (a, b) if turn % 2 else (b, a)
-                    trio = (start, int(links[start].next))
-                if trio[1] >= 0 and (merges > 0 or links[trio[0]].before + links[trio[1]].after):
-                    _move(tables, prices, state, (trio[0], trio[1], third), draw)
-    return merges
-
-
-@kernel(
-    TABLES,
-    PRICES,
-    reads(types.f4, 3),
-    reads(types.f4),
-    types.UniTuple(types.Array(types.i8, 1, "C"), 4),
-    types.UniTuple(types.f8, 3),
-    types.UniTuple(types.i8, 3),
-)
-def anneal_routes(
-    tables: Tables,
-    prices: Prices,
-    curves: Floats,
-    noise: Floats,
-    plan: tuple,
-    scales: tuple[float, float, float],
-    counts: tuple[int, int, int],
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """``plan`` and the result are as :func:`terms.read_back` gives them."""
-    heat, horizon, slice_width = scales
-    merges, num_rounds, first_seed = counts
-    seed, num_jobs = np.full(1, 2 * first_seed + 1, np.uint64), total_and_most(plan[2])[0]
-    for _ in range(num_rounds):
-        ranks = curves[int(uniform(seed) * len(curves))]
-        slots = _slots(tables[1], plan, ranks, (horizon, slice_width), seed)
-        links, routes = _lay_out(tables, prices, plan, slots, heat)
-        merges = _run_passes(tables, prices, (links, routes), noise, seed, merges)
-        plan = terms.read_back(links, routes, num_jobs)
-    return plan
+    terms.refresh(tables, prices, linked, source)
+    terms.refresh(tables, prices, linked, target)
+    if one.price + other.price - before < limit:
+        return
+    a.next, b.next, c.next = c.next, a.next, b.next
+    terms.refresh(tables, prices, linked, source)
+    terms.refresh(tables, prices, linked, target)

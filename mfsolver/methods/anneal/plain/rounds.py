@@ -1,116 +1,207 @@
-"""Anneals some of the routes: lays their links out in slots, runs passes, reads them back.
+"""The plain kernel. In each round it lays the links out in slots, runs passes, and reads them back.
 
 Rounds alternate in direction. Read backwards, a route's heads are tails, so the same moves pair
 links whose pickups are close instead of links whose drop-offs are.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry
 from mfsolver.kernels.jit import builder, kernel, reads
-from mfsolver.methods.anneal.draws import draw_offset, slots_by, total_and_most, uniform
-from mfsolver.methods.anneal.landscape import END_HEAT
-from mfsolver.methods.anneal.plain import moves
-from mfsolver.methods.anneal.plain.moves import BLOCK, HEAD, HEAT, LENGTH, TAIL, WORTH, Rules, Slots
+from mfsolver.kernels.packed import PackedRoutes
+from mfsolver.methods.anneal.draws import (
+    BUCKETS_PER_LINK,
+    count_jobs,
+    draw_offset,
+    draw_uniform,
+    slots_by,
+)
+from mfsolver.methods.anneal.landscape import DROPOFF, END_HEAT, PICKUP
+from mfsolver.methods.anneal.parts import DEALT_PART, DealtPart
+from mfsolver.methods.anneal.plain.moves import reorder_pass, swap_pass
+from mfsolver.methods.anneal.plain.slots import (
+    AFTER,
+    BY_MATRIX,
+    BY_POINTS,
+    BY_TRANSPOSE,
+    HEAD,
+    HEAT,
+    LENGTH,
+    NUM_FIELDS,
+    NUM_SUMS,
+    TAIL,
+    WORTH,
+    SlotPricing,
+    Slots,
+    link_length,
+    renumber,
+    sum_index,
+)
 from mfsolver.model.arrays import Floats, Ints
 
+_BLOCK = 256  # Slots that get all their passes at once, while they are in the first-level cache.
+_CACHE_LINE = 16  # Numbers of single precision.
+
 # Two long links in opposite directions make the best swap of all, and neither their tails nor their
-# heads are close. So in this share of the rounds, long links are laid out together, in this room.
-_LONG_SHARE, _LONG_ROOM = 0.25, 0.2
+# heads are close. So some rounds lay the long links out together. The values are rules of thumb.
+_LONG_SHARE = 0.25  # Of the rounds.
+_LONG_ROOM = 0.2  # The share of the sorting keys that the long links get.
+_LONG_MOST, _LONG_RANGE = 0.3, 0.1  # Long is a share of the curve from 0.3 down to a tenth of that.
+
+
+class PlainStep(NamedTuple):
+    """What all parts do in one step of a cycle.
+
+    Attributes
+    ----------
+    temperature, worth_scale
+        Factors on the local spacings and on the jobs' worths.
+    stiffness, penalty, max_jobs
+        As in :class:`SlotPricing`.
+    first_round, num_rounds
+        Rounds are numbered through the cycle, and the odd ones read the routes backwards.
+    swap_passes, reorder_passes
+        In each round.
+    """
+
+    temperature: float
+    worth_scale: float
+    stiffness: float
+    penalty: float
+    max_jobs: int
+    first_round: int
+    num_rounds: int
+    swap_passes: int
+    reorder_passes: int
+
+
+_PLAIN_STEP = types.NamedTuple([types.f8] * 4 + [types.i8] * 5, PlainStep)
+
+
+class _SortedLinks(NamedTuple):
+    """For each link, route by route as they are read: the jobs on its two sides, and its slot."""
+
+    tail_job: Ints
+    head_job: Ints
+    slot: Ints
 
 
 @builder
-def _sort_links(plan: tuple, ranks: Ints, backward: int, seed: Ints) -> tuple[Ints, Ints, Ints]:
-    """The job before and after each link, route by route, and each link's slot."""
-    jobs, starts, sizes = plan
-    depot, num_links = ranks.shape[1] - 1, len(sizes) + total_and_most(sizes)[0]
-    before, after = np.empty(num_links, np.int32), np.empty(num_links, np.int32)
-    bucket = np.empty(num_links, np.int32)
-    link, gathers, reach = 0, uniform(seed) < _LONG_SHARE, 0.3 * 0.1 ** uniform(seed)
-    for route in range(len(sizes)):
-        size, job = sizes[route], depot
+def _sort_links(
+    routes: PackedRoutes, ranks: Floats, is_backward: bool, stream: Ints
+) -> _SortedLinks:
+    """Orders the links by their tails' ``ranks``, which are (2, jobs + 1) positions on a curve."""
+    tail_side, head_side = (PICKUP, DROPOFF) if is_backward else (DROPOFF, PICKUP)
+    depot = ranks.shape[1] - 1
+    num_links = len(routes.sizes) + count_jobs(routes.sizes)
+    tail_jobs, head_jobs = np.empty(num_links, np.int32), np.empty(num_links, np.int32)
+    buckets = np.empty(num_links, np.int32)
+    gathers_long = draw_uniform(stream) < _LONG_SHARE
+    least_long = _LONG_MOST * _LONG_RANGE ** draw_uniform(stream)
+    link = 0
+    for route in range(len(routes.sizes)):
+        start, size = routes.starts[route], routes.sizes[route]
+        tail = depot
         for position in range(size + 1):
-            index = starts[route] + (size - 1 - position if backward else position)
-            before[link], after[link] = job, jobs[index] if position < size else depot
-            # Links from the depot go where they lead, and unused vehicles anywhere.
-            if size:
-                rank = ranks[1 - backward, job] if position else ranks[backward, after[link]]
-                ends = ranks[1 - backward, job], ranks[backward, after[link]]
-                if gathers:
-                    is_long = abs(ends[0] - ends[1]) > reach
-                    rank = (
-                        _LONG_ROOM * min(ends) if is_long else _LONG_ROOM + (1 - _LONG_ROOM) * rank
-                    )
+            index = start + (size - 1 - position if is_backward else position)
+            head = routes.jobs[index] if position < size else depot
+            if size == 0:  # An idle vehicle goes anywhere.
+                key = draw_uniform(stream)
             else:
-                rank = uniform(seed)
-            bucket[link] = int(rank * 4 * num_links)
-            job, link = after[link], link + 1
-    return before, after, slots_by(bucket, 4 * num_links)
+                tail_rank, head_rank = ranks[tail_side, tail], ranks[head_side, head]
+                key = tail_rank if position else head_rank  # From the depot, go where it leads.
+                if gathers_long and abs(tail_rank - head_rank) > least_long:
+                    key = _LONG_ROOM * min(tail_rank, head_rank)
+                elif gathers_long:
+                    key = _LONG_ROOM + (1 - _LONG_ROOM) * key
+            tail_jobs[link], head_jobs[link] = tail, head
+            buckets[link] = int(key * BUCKETS_PER_LINK * num_links)
+            tail = head
+            link += 1
+    return _SortedLinks(tail_jobs, head_jobs, slots_by(buckets, BUCKETS_PER_LINK * num_links))
 
 
 @builder
-def _lay_out(order: tuple, sizes: Ints, tables: tuple, backward: int, scales: tuple) -> Slots:
-    before, after, slot_of = order
-    ends, worths, matrix = tables
-    temperature, worth_scale, width = scales
-    count = len(slot_of)
+def _lay_out(
+    order: _SortedLinks,
+    sizes: Ints,
+    ends: Floats,
+    worths: Floats,
+    matrix: Floats,
+    step: PlainStep,
+    is_backward: bool,
+) -> Slots:
+    """Fills in all of the slots but their lengths."""
+    tail_side, head_side = (PICKUP, DROPOFF) if is_backward else (DROPOFF, PICKUP)
+    count = len(order.slot)
+    longest = step.max_jobs
+    for size in sizes:
+        longest = max(longest, size)
     # An odd number of cache lines keeps the fields from competing for the same cache sets.
-    links = np.empty((moves.NUM_FIELDS, (count + 31) // 32 * 32 + 16), np.float32)
-    sums, rows = (
-        np.empty(moves.NUM_SUMS * count, np.float32),
-        np.empty((len(sizes), width), np.uint32),
-    )
+    line_pairs = (count + 2 * _CACHE_LINE - 1) // (2 * _CACHE_LINE)
+    links = np.empty((NUM_FIELDS, (2 * line_pairs + 1) * _CACHE_LINE), np.float32)
+    sums = np.empty(NUM_SUMS * count, np.float32)
+    rows = np.empty((len(sizes), 2 * longest + 2), np.uint32)  # Room to join any two routes.
     slots = Slots(links, sums, rows, np.empty(count, np.int32), np.empty(count, np.int32), matrix)
     link = 0
     for route in range(len(sizes)):
         for position in range(sizes[route] + 1):
-            slot, tail, head = slot_of[link], before[link], after[link]
+            slot, tail, head = order.slot[link], order.tail_job[link], order.head_job[link]
             for axis in range(3):
-                links[TAIL + axis, slot] = ends[1 - backward, tail, axis]
-                links[HEAD + axis, slot] = ends[backward, head, axis]
-            side, job = (1 - backward, tail) if position else (backward, head)
-            links[HEAT, slot] = temperature * ends[side, job, END_HEAT]
-            links[WORTH, slot] = worth_scale * worths[tail]
-            rows[route, position], slots.job[slot], link = slot, tail, link + 1
-        moves.renumber(slots, route, sizes[route])
+                links[TAIL + axis, slot] = ends[tail_side, tail, axis]
+                links[HEAD + axis, slot] = ends[head_side, head, axis]
+            side, job = (tail_side, tail) if position else (head_side, head)  # As it was sorted.
+            links[HEAT, slot] = step.temperature * ends[side, job, END_HEAT]
+            links[WORTH, slot] = step.worth_scale * worths[tail]
+            rows[route, position] = slot
+            slots.job[slot] = tail
+            link += 1
+        renumber(slots, route, sizes[route])
     return slots
 
 
 @builder
-def _read_back(slots: Slots, backward: int) -> tuple[Ints, Ints, Ints]:
-    rows = slots.rows
-    jobs = np.empty(len(slots.job) - len(rows), np.int32)
-    starts, sizes = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    start = 0
-    for route in range(len(rows)):
-        starts[route], sizes[route] = start, slots.sums[moves.at(rows[route, 0], moves.AFTER)]
-        for position in range(sizes[route]):
-            index = start + (sizes[route] - 1 - position if backward else position)
-            jobs[index] = slots.job[rows[route, position + 1]]
-        start += sizes[route]
-    return jobs, starts, sizes
+def _run_passes(
+    slots: Slots, pricing: SlotPricing, step: PlainStep, noise: Floats, stream: Ints, merges: int
+) -> int:
+    """Measures the links, and makes one round's passes. Returns what is left of ``merges``."""
+    count = len(slots.job)
+    for slot in range(count):
+        slots.links[LENGTH, slot] = link_length(slots, pricing, slot, slot)
+    hits = np.zeros(_BLOCK, np.uint8)
+    for first in range(0, count, _BLOCK):
+        for turn in range(step.swap_passes + step.reorder_passes):
+            is_swap = turn < step.swap_passes
+            near = far = draw_offset(stream, count)
+            if not is_swap:
+                far += draw_offset(stream, count)
+            num_lanes = max(min(_BLOCK, count - first - far), 0)  # Each partner must be a slot.
+            start = int(draw_uniform(stream) * (len(noise) - _BLOCK))
+            draws = noise[start : start + num_lanes]
+            if is_swap:
+                merges = swap_pass(slots, pricing, first, near, draws, hits, merges)
+            else:
+                reorder_pass(slots, pricing, first, near, far, draws)
+    return merges
 
 
 @builder
-def _run_passes(slots: Slots, rules: Rules, counts: tuple, noise: Floats, seed: Ints) -> int:
-    num_swaps, num_reorders, merges = counts
-    count = len(slots.job)
-    for slot in range(count):
-        slots.links[LENGTH, slot] = moves.link_length(slots, rules, slot, slot)
-    hits = np.zeros(BLOCK, np.uint8)
-    for first in range(0, count, BLOCK):
-        for turn in range(num_swaps + num_reorders):
-            offset = reach = draw_offset(seed, count)
-            if turn >= num_swaps:
-                reach += draw_offset(seed, count)
-            start = int(uniform(seed) * (len(noise) - BLOCK))
-            draws = noise[start : start + max(min(BLOCK, count - first - reach), 0)]
-            if turn < num_swaps:
-                merges = moves.swap_pass(slots, rules, first, offset, draws, hits, merges)
-            else:
-                moves.reorder_pass(slots, rules, first, (offset, reach), draws)
-    return merges
+def _read_back(slots: Slots, fleet_rows: Ints, is_backward: bool) -> PackedRoutes:
+    num_routes = len(slots.rows)
+    jobs = np.empty(len(slots.job) - num_routes, np.int64)
+    starts, sizes = np.empty(num_routes, np.int64), np.empty(num_routes, np.int64)
+    start = 0
+    for route in range(num_routes):
+        size = int(slots.sums[sum_index(slots.rows[route, 0], AFTER)])
+        for position in range(size):
+            index = start + (size - 1 - position if is_backward else position)
+            jobs[index] = slots.job[slots.rows[route, position + 1]]
+        starts[route], sizes[route] = start, size
+        start += size
+    return PackedRoutes(jobs, starts, sizes, fleet_rows)
 
 
 @kernel(
@@ -119,47 +210,41 @@ def _run_passes(slots: Slots, rules: Rules, counts: tuple, noise: Floats, seed: 
     reads(types.f4, 3),
     reads(types.f4),
     reads(types.f4),
-    types.Array(types.i4, 1, "C"),
-    types.Array(types.i8, 1, "C"),
-    types.Array(types.i8, 1, "C"),
-    types.UniTuple(types.f8, 4),
-    types.UniTuple(types.i8, 7),
+    _PLAIN_STEP,
+    DEALT_PART,
     fastmath=True,
 )
-def anneal_routes(
+def anneal_plain_part(
     geometry: Geometry,
     ends: Floats,
     curves: Floats,
     worths: Floats,
     noise: Floats,
-    jobs: Ints,
-    starts: Ints,
-    sizes: Ints,
-    prices: tuple[float, float, float, float],
-    counts: tuple[int, int, int, int, int, int, int],
-) -> tuple[Ints, Ints]:
-    """Anneals the routes ``jobs[starts[r]:][: sizes[r]]``, and returns their new jobs and sizes.
+    step: PlainStep,
+    part: DealtPart,
+) -> PackedRoutes:
+    """The part's routes after one step: as many as before, with the same jobs among them.
 
-    ``curves`` is (curves, 2, jobs + 1): where each end lies along each curve, from 0 to 1.
+    ``ends``, ``curves`` and ``worths`` are as in :class:`Landscape`. No argument is changed.
     """
-    temperature, stiffness, penalty, worth_scale = prices
-    max_jobs, merges, num_swaps, num_reorders, first_round, num_rounds, first_seed = counts
     _, bend, matrix = geometry
-    seed = np.full(1, 2 * first_seed + 1, np.uint64)
-    plan = (jobs, starts, sizes)
-    for turn in range(first_round, first_round + num_rounds):
-        backward = turn % 2
-        lookup = moves.BY_MATRIX + backward if len(matrix) else moves.BY_POINTS
-        rules = Rules(
+    routes, merges = part.routes, part.merges
+    stream = np.full(1, 2 * part.seed + 1, np.uint64)
+    for turn in range(step.first_round, step.first_round + step.num_rounds):
+        is_backward = turn % 2 == 1
+        lookup = BY_POINTS
+        if len(matrix):
+            lookup = BY_TRANSPOSE if is_backward else BY_MATRIX
+        pricing = SlotPricing(
             lookup,
             np.float32(bend),
-            np.float32(max_jobs),
-            np.float32(stiffness),
-            np.float32(penalty),
+            np.float32(step.max_jobs),
+            np.float32(step.stiffness),
+            np.float32(step.penalty),
         )
-        order = _sort_links(plan, curves[int(uniform(seed) * len(curves))], backward, seed)
-        scales = (temperature, worth_scale, 2 * max(max_jobs, total_and_most(plan[2])[1]) + 2)
-        slots = _lay_out(order, plan[2], (ends, worths, matrix), backward, scales)
-        merges = _run_passes(slots, rules, (num_swaps, num_reorders, merges), noise, seed)
-        plan = _read_back(slots, backward)
-    return plan[0], plan[2]
+        ranks = curves[int(draw_uniform(stream) * len(curves))]
+        order = _sort_links(routes, ranks, is_backward, stream)
+        slots = _lay_out(order, routes.sizes, ends, worths, matrix, step, is_backward)
+        merges = _run_passes(slots, pricing, step, noise, stream, merges)
+        routes = _read_back(slots, routes.rows, is_backward)
+    return routes
