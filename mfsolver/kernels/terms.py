@@ -15,7 +15,7 @@ import numpy as np
 from numba import from_dtype, types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry, distance
-from mfsolver.kernels.jit import builder, helper, inlined, reads
+from mfsolver.kernels.jit import Index, builder, helper, inlined, reads
 from mfsolver.kernels.packed import PackedRoutes
 from mfsolver.kernels.schedule import follow
 
@@ -243,10 +243,11 @@ def extend_past(tables: Tables, link: Record, previous: Record, job: int) -> flo
 
 
 @helper
-def refresh(tables: Tables, prices: Prices, linked: LinkedRoutes, route: int) -> None:
+def refresh(tables: Tables, prices: Prices, linked: LinkedRoutes, route: Index) -> None:
     """Recomputes a route's sums and its price from the chain of its links.
 
-    It relies on each link's ``job`` and ``next``, and on the past of the first.
+    It relies on each link's ``job`` and ``next``, and on the past of the first. Callers give
+    ``route`` as an int64, since each other type would compile this again.
     """
     links, record = linked.links, linked.routes[route]
 

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Protocol, TypeAlias, TypeVar
 
 from mfsolver.methods.anneal.cycle import Cycle
-from mfsolver.methods.anneal.parts import draw_seeds
+from mfsolver.methods.anneal.parts import kernel_seeds
 from mfsolver.methods.anneal.schedule import (
     COOL,
     FIRM,
@@ -134,7 +134,7 @@ class _CycleRunner:
 
     def _wave(self, regimes: list[Regime], share: float) -> list[Score]:
         """Runs one cycle per regime from the best routes, each on ``share`` of the budget."""
-        seeds = draw_seeds(self._run.rng, len(regimes))
+        seeds = kernel_seeds(self._run.rng, len(regimes))
         cycles = [
             partial(self._run_cycle, regime, seed, share)
             for regime, seed in zip(regimes, seeds, strict=True)

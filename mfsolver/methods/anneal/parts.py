@@ -29,11 +29,11 @@ def deal_out(
     order = rng.permutation(len(routes.sizes))
     return [
         DealtPart(routes.take(order[part::num_parts]), (merges + part) // num_parts, seed)
-        for part, seed in enumerate(draw_seeds(rng, num_parts))
+        for part, seed in enumerate(kernel_seeds(rng, num_parts))
     ]
 
 
-def draw_seeds(rng: np.random.Generator, count: int) -> list[int]:
+def kernel_seeds(rng: np.random.Generator, count: int) -> list[int]:
     """Seeds that a kernel can make odd, and so not 0, by doubling them and adding 1."""
     return rng.integers(2**62, size=count).tolist()
 

@@ -23,7 +23,7 @@ FREE_CHANGE = 0.02  # A move is free if it changes the price by less than this m
 FREE_NOISE = 1.5  # A free swap needs this much noise, which it gets one time in e ** 1.5.
 
 
-class Ramp(NamedTuple):
+class GeometricRamp(NamedTuple):
     """A value that runs geometrically from ``first`` to ``last``."""
 
     first: float
@@ -35,7 +35,7 @@ class Ramp(NamedTuple):
 
 SOFT_SHARE = 0.8  # Of a cycle.
 _QUENCH_SHARE = 0.03  # The temperature goes to zero over this last part.
-_PENALTY = Ramp(1.0, 60.0)  # Over the hard phase.
+_PENALTY = GeometricRamp(1.0, 60.0)  # Over the hard phase.
 _TUNED_JOBS_PER_ROUTE = 15  # The limit in the tables that the regimes were tuned on.
 
 
@@ -76,28 +76,36 @@ class Regime:
         phase. Otherwise far districts would give up their vehicles, and never get them back.
     """
 
-    temperature: Ramp
-    stiffness: Ramp
+    temperature: GeometricRamp
+    stiffness: GeometricRamp
     far_worth: float
 
     def phase(self, progress: float, jobs_per_route: float) -> Phase:
         temperature = self.temperature.at(progress) * min((1 - progress) / _QUENCH_SHARE, 1)
         if progress < SOFT_SHARE:
             first = self.stiffness.first * (_TUNED_JOBS_PER_ROUTE / jobs_per_route) ** 2
-            stiffness = Ramp(first, self.stiffness.last).at(progress / SOFT_SHARE)
+            stiffness = GeometricRamp(first, self.stiffness.last).at(progress / SOFT_SHARE)
             return Phase(progress, True, temperature, stiffness, penalty=0.0)
         penalty = _PENALTY.at((progress - SOFT_SHARE) / (1 - SOFT_SHARE))
         return Phase(progress, False, temperature, stiffness=0.0, penalty=penalty)
 
 
-LOOSE = Regime(temperature=Ramp(0.15, 0.015), stiffness=Ramp(0.004, 0.35), far_worth=3.0)
+LOOSE = Regime(
+    temperature=GeometricRamp(0.15, 0.015), stiffness=GeometricRamp(0.004, 0.35), far_worth=3.0
+)
 """Best where loaded trips carry vehicles all over the map."""
 
-FIRM = Regime(temperature=Ramp(0.6, 0.03), stiffness=Ramp(0.1, 0.6), far_worth=1.2)
+FIRM = Regime(
+    temperature=GeometricRamp(0.6, 0.03), stiffness=GeometricRamp(0.1, 0.6), far_worth=1.2
+)
 """Best where trips are short, so that a route keeps to its own area."""
 
-HOT = Regime(temperature=Ramp(1.5, 0.5), stiffness=Ramp(0.01, 0.05), far_worth=1.7)
+HOT = Regime(
+    temperature=GeometricRamp(1.5, 0.5), stiffness=GeometricRamp(0.01, 0.05), far_worth=1.7
+)
 """Lets a handful of routes try very uneven lengths."""
 
-COOL = Regime(temperature=Ramp(0.08, 0.03), stiffness=Ramp(0.05, 0.4), far_worth=1.7)
+COOL = Regime(
+    temperature=GeometricRamp(0.08, 0.03), stiffness=GeometricRamp(0.05, 0.4), far_worth=1.7
+)
 """Mends a good plan without melting it."""
