@@ -157,7 +157,7 @@ def _cheapest_link(
             continue
         # Most links lose even without the way from the job's drop-off to their head.
         least_detour = terms.extend_past(tables, trial, link, job) + task.length - link.length
-        if least_detour >= least:
+        if vehicle.distance_cost * least_detour >= least:
             continue
         added = terms.bill(tables, prices, route.row, trial, link).total - route.price
         added += idle_weight * (trial.past_duration - link.past_duration)

@@ -14,7 +14,7 @@ where vehicles differ in that cost, and where a stretch moves among the windows 
 import numpy as np
 
 from mfsolver.kernels import terms
-from mfsolver.kernels.jit import helper, inlined
+from mfsolver.kernels.jit import Index, helper, inlined
 from mfsolver.kernels.terms import LinkedRoutes, Prices, Record, Tables, bill, leg
 from mfsolver.methods.anneal.schedule import FREE_CHANGE, FREE_NOISE
 
@@ -84,6 +84,18 @@ def try_swap(
     return merges - emptied
 
 
+@inlined
+def _refresh_both(
+    tables: Tables, prices: Prices, linked: LinkedRoutes, one: Index, other: Index
+) -> float:
+    """Refreshes two routes, which may be the same, and returns what they then pay together."""
+    terms.refresh(tables, prices, linked, one)
+    if other == one:
+        return linked.routes[one].price
+    terms.refresh(tables, prices, linked, other)
+    return linked.routes[one].price + linked.routes[other].price
+
+
 @helper
 def try_stretch_move(
     tables: Tables,
@@ -119,12 +131,9 @@ def try_stretch_move(
         return
 
     # A stretch has no sums of its own, so the move is made, and taken back if it does not pay.
-    before = one.price + other.price
+    before = one.price if source == target else one.price + other.price
     a.next, b.next, c.next = b.next, c.next, a.next
-    terms.refresh(tables, prices, linked, source)
-    terms.refresh(tables, prices, linked, target)
-    if one.price + other.price - before < limit:
+    if _refresh_both(tables, prices, linked, source, target) - before < limit:
         return
     a.next, b.next, c.next = c.next, a.next, b.next
-    terms.refresh(tables, prices, linked, source)
-    terms.refresh(tables, prices, linked, target)
+    _refresh_both(tables, prices, linked, source, target)
