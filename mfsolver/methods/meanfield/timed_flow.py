@@ -85,7 +85,7 @@ class _Network:
         self.is_fixed = has_fixed_times(problem.instance)
         self.order = np.argsort(tasks["latest"], kind="stable")
         self._tasks = tasks[self.order]
-        self._tables = (problem.tables[0], self._tasks, problem.vehicles)
+        self._tables = Tables.of(self._space.geometry, self._tasks, problem.vehicles)
         self._pickups, self._dropoffs = (
             self._space.pickups[self.order],
             self._space.dropoffs[self.order],
