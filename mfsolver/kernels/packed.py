@@ -31,20 +31,24 @@ class PackedRoutes(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["PackedRoutes"]) -> "PackedRoutes":
-        """All routes of the ``parts``. Each part must list its own jobs only, route by route."""
+        """The ``parts``' routes that are not empty. Each must list its own jobs only, in order."""
         jobs = np.concatenate([part.jobs for part in parts])
         sizes = np.concatenate([part.sizes for part in parts])
         rows = np.concatenate([part.rows for part in parts])
-        return cls(jobs, offsets_of(sizes)[:-1], sizes, rows)
+        is_used = sizes > 0
+        sizes, rows = sizes[is_used], rows[is_used]
+        return cls(jobs, sizes.cumsum() - sizes, sizes, rows)
 
     def take(self, chosen: Ints) -> "PackedRoutes":
         return PackedRoutes(self.jobs, self.starts[chosen], self.sizes[chosen], self.rows[chosen])
 
     def with_idle(self, rows: Ints) -> "PackedRoutes":
         """These routes, and an empty one for each of the ``rows``."""
+        if len(rows) == 0:
+            return self
         zeros = np.zeros(len(rows), np.int64)
-        starts, sizes = np.append(self.starts, zeros), np.append(self.sizes, zeros)
-        return PackedRoutes(self.jobs, starts, sizes, np.append(self.rows, rows))
+        starts, sizes = np.concatenate([self.starts, zeros]), np.concatenate([self.sizes, zeros])
+        return PackedRoutes(self.jobs, starts, sizes, np.concatenate([self.rows, rows]))
 
     def unpacked(self) -> Routes:
         """The routes that are not empty. ``jobs`` must list their jobs only, route by route."""

@@ -26,7 +26,7 @@ class Cycle(ABC):
 
     def __init__(self, regime: Regime, start: Routes, jobs_per_route: float, seed: int) -> None:
         self._regime = regime
-        self._routes = PackedRoutes.of(start).unpacked()  # None is ever empty between steps.
+        self._routes = PackedRoutes.joined([PackedRoutes.of(start)])  # None of them is empty.
         self._jobs_per_route = jobs_per_route
         self._rng = np.random.default_rng(seed)
         self._noise = self._rng.exponential(size=_NOISE_SIZE).astype(np.float32)
@@ -34,17 +34,17 @@ class Cycle(ABC):
 
     @property
     def _num_routes(self) -> int:
-        return len(self._routes.offsets) - 1
+        return len(self._routes.sizes)
 
     def advance(self, progress: float, num_rounds: int, num_parts: int, gather: Gather) -> None:
         """One step: deals the routes and a few idle vehicles out, and anneals each part."""
         phase = self._regime.phase(progress, self._jobs_per_route)
         self._prepare(phase)
-        routes = PackedRoutes.of(self._routes).with_idle(self._idle_rows(phase))
+        routes = self._routes.with_idle(self._idle_rows(phase))
         parts = deal_out(routes, self._allowed_merges(phase), num_parts, self._rng)
         kernel = self._kernel(phase, num_rounds, len(routes.sizes))
         annealed = gather([partial(kernel, part) for part in parts])
-        self._routes = PackedRoutes.joined(annealed).unpacked()
+        self._routes = PackedRoutes.joined(annealed)
         self._rounds_done += num_rounds
 
     @abstractmethod

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mfsolver.evaluation import Itinerary, evaluate
+from mfsolver.kernels.packed import PackedRoutes
 from mfsolver.kernels.terms import Prices
 from mfsolver.methods.anneal.cycle import Cycle, PartKernel
 from mfsolver.methods.anneal.driver import Score
@@ -104,24 +105,25 @@ class _LimitsCycle(Cycle):
         self._next_review = 0.0
 
     def finish(self) -> Routes:
-        return self._links.completed(self._routes)
+        return self._links.completed(self._routes.unpacked())
 
     def _prepare(self, phase: Phase) -> None:
         """Now and then, inserts what jobs have come to fit, or counts the routes that must stay."""
         if phase.progress < self._next_review:
             return
         self._next_review = phase.progress + _REVIEW_SHARE
+        routes = self._routes.unpacked()
         if self._has_unserved:
-            self._routes = self._links.completed(self._routes)
+            self._routes = PackedRoutes.of(self._links.completed(routes))
         elif phase.is_soft:
-            fullness = _total_fullness(self._links.instance, self._routes)
+            fullness = _total_fullness(self._links.instance, routes)
             self._fewest_routes = math.ceil(fullness - _ROUNDING)
         else:
             self._fewest_routes = 0
 
     def _idle_rows(self, phase: Phase) -> Ints:
         counts = self._links.counts
-        used = np.bincount(self._routes.rows(), minlength=len(counts) + 1)[:-1]  # Not stand-ins.
+        used = np.bincount(self._routes.rows, minlength=len(counts) + 1)[:-1]  # Not stand-ins.
         wanted = idle_wanted(self._num_routes)
         idle = np.repeat(np.arange(len(counts)), np.clip(counts - used, 0, wanted))
         return self._rng.permutation(idle)[: wanted * min(len(counts), _MOST_IDLE_ROWS)]

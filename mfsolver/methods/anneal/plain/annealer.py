@@ -48,7 +48,7 @@ class _PlainCycle(Cycle):
         self._far_worths = np.maximum(landscape.worths - threshold, 0)
 
     def finish(self) -> Routes:
-        return cut_to_limits(self._routes, self._limits)
+        return cut_to_limits(self._routes.unpacked(), self._limits)
 
     def _idle_rows(self, phase: Phase) -> Ints:
         if phase.is_soft:
