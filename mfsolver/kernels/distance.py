@@ -1,25 +1,33 @@
-"""One distance function for every metric.
+"""One distance function for every metric."""
 
-A *geometry* is a metric as plain data, so that one cached kernel serves all. It is the tuple of:
-
-points
-    (places, 3). A distance is the chord between two of them, turned into an arc.
-bend
-    1 / radius² of the sphere that the points lie on, or 0 on a plane.
-matrix
-    Empty, or else the (places, places) distances themselves. The points are then all zero.
-"""
-
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
 
-from mfsolver.kernels.jit import inlined, kernel, reads
+from mfsolver.kernels.jit import inlined, kernel, named, reads
 from mfsolver.model.arrays import Floats, Ints
 
-Geometry: TypeAlias = tuple[Floats, float, Floats]
-GEOMETRY = types.Tuple((reads(types.f8, 2), types.f8, reads(types.f8, 2)))
+
+class Geometry(NamedTuple):
+    """A metric as plain data, so that one cached kernel serves all. The arrays are read-only.
+
+    Attributes
+    ----------
+    points
+        (places, 3). A distance is the chord between two of them, turned into an arc.
+    bend
+        1 / radius² of the sphere that the points lie on, or 0 on a plane.
+    matrix
+        Empty, or else the (places, places) distances themselves. The points are then all zero.
+    """
+
+    points: Floats
+    bend: float
+    matrix: Floats
+
+
+GEOMETRY = named(Geometry, points=reads(types.f8, 2), bend=types.f8, matrix=reads(types.f8, 2))
 
 
 @inlined

@@ -159,7 +159,7 @@ def search(
     ``found`` gets positions in ``targets``. Distance runs from the target to the source if
     ``inbound``. Rows that cannot be filled end in -1 and infinity.
     """
-    points, _, _ = geometry
+    points = geometry.points
     first_leaf = len(tree) // 2
     last = found.shape[1] - 1
     # A stack of the nodes still to visit, with their floors. It holds at most two of a level.

@@ -68,8 +68,7 @@ class Space:
     @property
     def points(self) -> Floats:
         """(places, 3) those of the geometry, which a tree for the nearest places is built on."""
-        points, _, _ = self.geometry
-        return points
+        return self.geometry.points
 
     @property
     def num_places(self) -> int:
@@ -218,4 +217,4 @@ def _geometry(metric: Metric, sites: _Sites, unit: float) -> Geometry:
         # Shortening a leg keeps every bound valid.
         np.minimum(matrix, FORBIDDEN_LEGS * sites.longest_real, out=matrix)
         matrix /= unit
-    return read_only(points), bend, read_only(matrix)
+    return Geometry(read_only(points), bend, read_only(matrix))

@@ -15,9 +15,9 @@ import numpy as np
 from numba import from_dtype, types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry, distance
-from mfsolver.kernels.jit import Index, builder, helper, inlined, reads
+from mfsolver.kernels.jit import Index, builder, helper, inlined, named, read_only, reads
 from mfsolver.kernels.packed import PackedRoutes
-from mfsolver.kernels.schedule import follow
+from mfsolver.kernels.spans import follow
 
 Record: TypeAlias = Any  # One row, or all rows, of an array with one of the types below.
 
@@ -76,7 +76,7 @@ LINK = np.dtype(
         ("is_locked", "i4"),  # Whether the job at the head is.
         ("length", "f8"),  # 0 in an empty route.
         ("heat", "f8"),  # The annealer's temperature at this link.
-        # From the vehicle's start to the tail. The times are a span of `kernels.schedule`.
+        # From the vehicle's start to the tail. The times are a span of `kernels.spans`.
         ("past_distance", "f8"),
         ("past_duration", "f8"),
         ("past_earliest", "f8"),
@@ -116,9 +116,7 @@ class Tables(NamedTuple):
     @classmethod
     def of(cls, geometry: Geometry, tasks: Record, vehicles: Record) -> "Tables":
         """Read-only views, as :data:`TABLES` says. numba converts no field of a named tuple."""
-        points, bend, matrix = geometry
-        geometry = (_read_only(points), bend, _read_only(matrix))
-        return cls(geometry, _read_only(tasks), _read_only(vehicles))
+        return cls(geometry, read_only(tasks), read_only(vehicles))
 
 
 class Prices(NamedTuple):
@@ -152,14 +150,8 @@ class LinkedRoutes(NamedTuple):
 
 
 TASKS = reads(from_dtype(TASK))
-TABLES = types.NamedTuple((GEOMETRY, TASKS, reads(from_dtype(VEHICLE))), Tables)
+TABLES = named(Tables, geometry=GEOMETRY, tasks=TASKS, vehicles=reads(from_dtype(VEHICLE)))
 PRICES = types.NamedUniTuple(types.f8, len(Prices._fields), Prices)
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @inlined

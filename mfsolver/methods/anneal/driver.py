@@ -41,7 +41,7 @@ PLAIN_SECONDS_PER_SWAP = 4e-9
 _PASS_OVERHEAD = 50  # A pass takes about as long as if there were this many more jobs.
 
 # Cycles and their regimes were tuned with the schedules, on the tables of `benchmarks.trips` and
-# `benchmarks.fleets`.
+# the re-planning case of `benchmarks.fleets`.
 _SATURATION = 500_000  # Passes. Past this, a fresh cycle gains more than a longer one.
 _SATURATION_PER_JOB = 1000  # Small instances get there sooner.
 _MELTING_PASSES = 100_000  # With fewer, melting the user's plan loses more than it can regain.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
+from mfsolver.kernels.jit import named
 from mfsolver.kernels.packed import PACKED_ROUTES, PackedRoutes
 
 # A rule of thumb: enough idle vehicles for overfull routes to split, too few to dilute the links.
@@ -19,7 +20,7 @@ class DealtPart(NamedTuple):
     seed: int
 
 
-DEALT_PART = types.NamedTuple((PACKED_ROUTES, types.i8, types.i8), DealtPart)
+DEALT_PART = named(DealtPart, routes=PACKED_ROUTES, merges=types.i8, seed=types.i8)
 
 
 def deal_out(

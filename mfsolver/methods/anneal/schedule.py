@@ -8,8 +8,8 @@ growing penalty drives out the last excess.
 A link accepts a move whose change in price is below its temperature times a *noise*, which is
 exponentially distributed. That is Metropolis' rule.
 
-The phases and the regimes were tuned on the tables of ``benchmarks.trips`` and
-``benchmarks.fleets``.
+The phases and the regimes were tuned on the tables of ``benchmarks.trips`` and the re-planning case
+of ``benchmarks.fleets``.
 """
 
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ import numpy as np
 from numba import from_dtype, types
 
 from mfsolver.kernels.jit import inlined, kernel, named, reads, writes
-from mfsolver.kernels.schedule import Span, follow
+from mfsolver.kernels.spans import Span, follow
 from mfsolver.model.arrays import Bools, Floats, Ints
 from mfsolver.model.route_limits import Usage
 

@@ -17,10 +17,11 @@ from mfsolver.methods.anneal.schedule import Phase, Regime
 from mfsolver.methods.construct.link_tables import LinkTables
 from mfsolver.model import Instance
 from mfsolver.model.arrays import Floats, Ints
+from mfsolver.model.route_limits import Usage
 from mfsolver.model.routes import Routes
 from mfsolver.runtime.run import Run
 
-# With windows. These belong to the schedule, which was tuned on the tables of `benchmarks.fleets`.
+# With windows. These are rules of thumb, whose results `benchmarks.fleets` measures.
 _LINKS_PER_SLICE = 40  # A slice of time holds about this many links,
 _JOBS_PER_SLICE = 2  # and lasts at least as long as this many jobs.
 _WINDOW_HEAT = 0.8  # Of the mean link. Windows thin out the neighbours that spacing counts on.
@@ -154,12 +155,9 @@ def _total_fullness(instance: Instance, routes: Routes) -> float:
     """The routes' shares of their tightest limits, added up: about how many routes it takes."""
     fleet, plan = instance.fleet, routes.solution(instance)
     itinerary, rows = Itinerary(instance, plan), plan.vehicle_types
-    uses = [
-        (np.diff(plan.offsets) / 2, fleet.max_jobs),
-        (itinerary.per_route(itinerary.leg), fleet.max_distance),
-    ]
+    num_jobs = np.diff(plan.offsets) / instance.jobs.stops_per_job
+    usage = Usage(jobs=num_jobs, distance=itinerary.per_route(itinerary.leg))
     if np.isfinite(fleet.max_duration).any():
         durations = itinerary.time[itinerary.ends] - itinerary.time[itinerary.starts]
-        uses.append((durations, fleet.max_duration))
-    shares = [used / (limits[rows] + 1e-300) for used, limits in uses]  # A limit may be 0.
-    return float(np.max(shares, axis=0).sum())
+        usage = usage._replace(duration=durations)
+    return float(usage.fullness(fleet, rows).sum())
