@@ -1,6 +1,7 @@
 """``mfsolver generate``."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from mfsolver.cli.common import Commands
 from mfsolver.cli.output import Exit, say
 from mfsolver.errors import InputError
-from mfsolver.generators import TRIP_SETS, generate_points, generate_roadmap, roadmaps
+from mfsolver.generators import TRIP_SETS, generate_points, generate_roadmap
+from mfsolver.generators.roadmaps import CAPACITY, NUM_VEHICLES, PICKUP_STEPS, Roadmap
 from mfsolver.io import write_instance
 from mfsolver.io.database import Query, suffix_of
 from mfsolver.io.maps.roads import write_roads
@@ -35,37 +37,48 @@ def add_to(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> Exit:
     if arguments.kind == "roadmap":
-        return _write_roadmap(arguments)
-    points = generate_points(
-        arguments.kind, arguments.jobs, seed=arguments.seed, clusters=arguments.clusters
-    )
-    columns = dict(zip(PLANE, np.ascontiguousarray(np.hstack(list(points)).T), strict=True))
-    Query("FROM trips", {"trips": columns}).write(arguments.output)
-    say(f"Wrote {arguments.jobs:,} jobs to {arguments.output}. Solve it with --depot 0,0.")
+        roadmap = generate_roadmap(arguments.jobs, seed=arguments.seed, nodes=arguments.nodes)
+        _write_roadmap(roadmap, Path(arguments.output))
+    else:
+        pickups, dropoffs = generate_points(
+            arguments.kind, arguments.jobs, seed=arguments.seed, clusters=arguments.clusters
+        )
+        _write_table(PLANE, [*pickups.T, *dropoffs.T], arguments.output)
+        say(f"Wrote {arguments.jobs:,} jobs to {arguments.output}. Solve it with --depot 0,0.")
     return Exit.OK
 
 
-def _write_roadmap(arguments: argparse.Namespace) -> Exit:
-    roadmap = generate_roadmap(arguments.jobs, seed=arguments.seed, nodes=arguments.nodes)
-    output = Path(arguments.output)
+def _write_roadmap(roadmap: Roadmap, output: Path) -> None:
+    """As one JSON file, or as a map and a table of jobs, of which ``output`` names either."""
     suffix = suffix_of(output, [".json", ".graphml", ".csv"])
     if suffix == ".json":
         write_instance(roadmap.instance(), output)
         say(f"Wrote the map, the jobs and the fleet to {output}.")
-        return Exit.OK
-    other = output.with_suffix(".csv" if suffix == ".graphml" else ".graphml")
-    if other.exists():
-        raise InputError(
-            f"This also writes {other}, which exists. Delete it, or choose another name."
-        )
-    graph, jobs = (output, other) if suffix == ".graphml" else (other, output)
+        return
+
+    if suffix == ".graphml":
+        graph, jobs = output, _unused(output.with_suffix(".csv"))
+    else:
+        graph, jobs = _unused(output.with_suffix(".graphml")), output
     write_roads(roadmap.graph(), graph)
-    columns = dict(zip(NODES, (roadmap.pickups, roadmap.dropoffs), strict=True))
-    Query("FROM trips", {"trips": columns}).write(jobs)
+    _write_table(NODES, [roadmap.pickups, roadmap.dropoffs], jobs)
     depots = " ".join(f"--depot {node}" for node in roadmap.starts)
     say(
         f"Wrote {graph} and {jobs}. For the paper's problem:\n"
-        f"mfsolver solve {jobs} --roads {graph} {depots} --vehicles {roadmaps.NUM_VEHICLES} "
-        f"--capacity {roadmaps.CAPACITY} --open --objective makespan --pickup-service 1"
+        f"mfsolver solve {jobs} --roads {graph} {depots} --vehicles {NUM_VEHICLES} "
+        f"--capacity {CAPACITY} --open --objective makespan --pickup-service {PICKUP_STEPS}"
     )
-    return Exit.OK
+
+
+def _unused(path: Path) -> Path:
+    """``path``, which the user did not name, and which so must not be overwritten."""
+    if path.exists():
+        raise InputError(
+            f"This also writes {path}, which exists. Delete it, or choose another name."
+        )
+    return path
+
+
+def _write_table(names: Iterable[str], columns: Iterable[np.ndarray], path: str | Path) -> None:
+    table = dict(zip(names, map(np.ascontiguousarray, columns), strict=True))
+    Query("FROM trips", {"trips": table}).write(path)

@@ -5,20 +5,44 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mfsolver.errors import InputError
-from mfsolver.model import Instance, RoadNetwork, arrays
+from mfsolver.generators.arguments import MAX_SEED, count_within
+from mfsolver.model import Instance, RoadNetwork
 from mfsolver.model.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     import networkx
 
-NUM_VEHICLES, CAPACITY = 3, 2
+# The paper's problem.
+NUM_VEHICLES = 3
+CAPACITY = 2
+PICKUP_STEPS = 1
+
+_MIN_NODES, _MAX_NODES = 5, 100_000
+_MAX_JOBS = 1_000_000
+
+# Rules of thumb for a map that looks like a town's. The shipped policies were trained on these.
 _BLOCK = 2.0  # The mean distance between neighbouring crossings, in steps.
-_MAX_NODES, _MAX_JOBS = 100_000, 1_000_000
+_JITTER = 0.35  # Blocks. Below a half, no two crossings can meet.
+_OPEN_SHARE = 0.7  # Of the streets that the map does not need to stay connected.
+_MIN_WAREHOUSES, _NODES_PER_EXTRA_WAREHOUSE = 3, 30
+_DECIMALS = 2  # Of the positions, so that a file of them is easy to read.
+_ROUNDING = 1e-9  # Steps.
 
 
 class Roadmap(NamedTuple):
-    """Two-way ``edges`` of whole ``lengths``, and the paper's delivery problem on them."""
+    """Two-way streets, and the paper's delivery problem on them.
+
+    Attributes
+    ----------
+    points
+        (nodes, 2) positions.
+    edges, lengths
+        (streets, 2) nodes, and each street's whole number of steps.
+    warehouses, destinations
+        The nodes at which jobs may begin, and those at which they end.
+    pickups, dropoffs, starts
+        The nodes of each job, and of each vehicle.
+    """
 
     points: Floats
     edges: Ints
@@ -30,11 +54,12 @@ class Roadmap(NamedTuple):
     starts: Ints
 
     def network(self) -> RoadNetwork:
-        both = np.vstack([self.edges, self.edges[:, ::-1]])
+        tails, heads = np.vstack([self.edges, self.edges[:, ::-1]]).T
         nodes = np.arange(len(self.points))
-        return RoadNetwork(nodes, both[:, 0], both[:, 1], np.tile(self.lengths, 2), self.points)
+        return RoadNetwork(nodes, tails, heads, np.tile(self.lengths, 2), self.points)
 
     def graph(self) -> "networkx.Graph":
+        """The map alone, with each node's role."""
         import networkx
 
         roles = dict.fromkeys(self.warehouses.tolist(), "warehouse")
@@ -56,7 +81,7 @@ class Roadmap(NamedTuple):
             capacity=CAPACITY,
             open=True,
             objective="makespan",
-            pickup_service=1,
+            pickup_service=PICKUP_STEPS,
         )
         return dataclasses.replace(instance, name=f"roadmap-{len(self.points)}")
 
@@ -66,44 +91,55 @@ def generate_roadmap(jobs: int, *, seed: int = 0, nodes: int = 30) -> Roadmap:
 
     Each job has a destination of its own while there are enough nodes.
     """
-    limits = (
-        ("jobs", jobs, 0, _MAX_JOBS),
-        ("nodes", nodes, 5, _MAX_NODES),
-        ("seed", seed, 0, 2**32),
-    )
-    for name, value, low, high in limits:
-        if arrays.counts(name, value, (), minimum=low) > high:
-            raise InputError(f"{name} is {value:,}; the limit is {high:,}.")
-    rng, side = np.random.default_rng(seed), int(np.ceil(nodes**0.5))
-    cells = np.column_stack(np.divmod(rng.permutation(side**2)[:nodes], side))
-    points = np.round(_BLOCK * (cells + rng.uniform(-0.35, 0.35, cells.shape)), 2)
+    jobs = count_within("jobs", jobs, 0, _MAX_JOBS)
+    nodes = count_within("nodes", nodes, _MIN_NODES, _MAX_NODES)
+    rng = np.random.default_rng(count_within("seed", seed, 0, MAX_SEED))
+
+    points = _crossings(nodes, rng)
     edges = _streets(points, rng)
-    lengths = np.maximum(np.rint(np.linalg.norm(np.subtract(*points[edges.T]), axis=1)), 1)
-    num_warehouses = min(round(3 + nodes / 30), nodes // 2)
+    num_warehouses = min(round(_MIN_WAREHOUSES + nodes / _NODES_PER_EXTRA_WAREHOUSE), nodes // 2)
     warehouses, others = np.split(rng.permutation(nodes), [num_warehouses])
     destinations = others[: max(jobs, 1)]
     return Roadmap(
-        points,
-        edges,
-        lengths.astype(np.int64),
-        warehouses,
-        destinations,
+        points=points,
+        edges=edges,
+        lengths=np.maximum(np.rint(_lengths(points, edges)), 1).astype(np.int64),
+        warehouses=warehouses,
+        destinations=destinations,
         pickups=rng.choice(warehouses, jobs),
         dropoffs=np.resize(destinations, jobs),
         starts=rng.choice(nodes, NUM_VEHICLES, replace=False),
     )
 
 
+def _crossings(count: int, rng: np.random.Generator) -> Floats:
+    """Random corners of the smallest square grid that has enough, each moved a little."""
+    side = int(np.ceil(count**0.5))
+    corners = np.column_stack(np.divmod(rng.permutation(side**2)[:count], side))
+    return np.round(_BLOCK * (corners + rng.uniform(-_JITTER, _JITTER, corners.shape)), _DECIMALS)
+
+
 def _streets(points: Floats, rng: np.random.Generator) -> Ints:
+    """(streets, 2) a spanning tree, which keeps the map connected, and most of the Gabriel graph.
+
+    An edge is in that graph if the circle on it holds no other point. Both lie within the Delaunay
+    triangulation.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import minimum_spanning_tree
     from scipy.spatial import Delaunay, KDTree
 
     sides = Delaunay(points).simplices[:, [[0, 1], [1, 2], [0, 2]]].reshape(-1, 2)
     edges = np.unique(np.sort(sides, axis=1), axis=0)
-    ends = points[edges]
-    radius = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) / 2
-    is_clear = KDTree(points).query(ends.mean(axis=1))[0] > radius - 1e-9
-    tree = minimum_spanning_tree(coo_array((radius, edges.T.astype(np.int32)), (len(points),) * 2))
-    spine = np.sort(np.column_stack(tree.nonzero()), axis=1)  # It keeps the map connected.
-    return np.unique(np.vstack([spine, edges[is_clear & (rng.random(len(edges)) < 0.7)]]), axis=0)
+    radii = _lengths(points, edges) / 2
+    clearances, _ = KDTree(points).query(points[edges].mean(axis=1))
+    is_gabriel = clearances > radii - _ROUNDING
+    is_open = rng.random(len(edges)) < _OPEN_SHARE
+
+    graph = coo_array((radii, edges.T.astype(np.int32)), shape=(len(points), len(points)))
+    tree = np.sort(np.column_stack(minimum_spanning_tree(graph).nonzero()), axis=1)
+    return np.unique(np.vstack([tree, edges[is_gabriel & is_open]]), axis=0)
+
+
+def _lengths(points: Floats, edges: Ints) -> Floats:
+    return np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)

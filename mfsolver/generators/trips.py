@@ -6,15 +6,21 @@ from importlib import resources
 
 import numpy as np
 
-from mfsolver.errors import InputError, unknown_name
+from mfsolver.errors import unknown_name
+from mfsolver.generators.arguments import MAX_SEED, count_within
 from mfsolver.generators.roadmaps import generate_roadmap
-from mfsolver.model import Instance, arrays
+from mfsolver.model import Instance
 from mfsolver.model.arrays import Floats
 from mfsolver.model.jobs import MAX_JOBS
 
 TRIP_SETS = ("uniform", "finite", "cities")
-_MAX_POINTS = 2000
-_CITY_SPREAD = 0.02
+_MAX_POINTS = 2000  # Of the finite set, which draws a share for every pair of them.
+
+# As in the paper.
+_JOBS_PER_ROUTE = 15
+_CITY_SPREAD = 0.02  # The standard deviation of the stops around a city's centre.
+_MAP_CENTRE = (10, 51)  # The longitude and the latitude of (0, 0).
+_DEGREES_PER_UNIT = 5
 
 
 def generate(kind: str, jobs: int, *, seed: int = 0, clusters: int = 5) -> Instance:
@@ -27,8 +33,8 @@ def generate(kind: str, jobs: int, *, seed: int = 0, clusters: int = 5) -> Insta
     """
     if kind == "roadmap":
         return generate_roadmap(jobs, seed=seed).instance()
-    points = generate_points(kind, jobs, seed=seed, clusters=clusters)
-    instance = Instance.from_trips(*points, depots=[(0, 0)], max_jobs=15)
+    pickups, dropoffs = generate_points(kind, jobs, seed=seed, clusters=clusters)
+    instance = Instance.from_trips(pickups, dropoffs, depots=[(0, 0)], max_jobs=_JOBS_PER_ROUTE)
     return dataclasses.replace(instance, name=f"{kind}-{jobs}", assumptions=())
 
 
@@ -37,29 +43,30 @@ def generate_points(kind: str, jobs: int, *, seed: int, clusters: int) -> Floats
     if kind not in TRIP_SETS:
         raise unknown_name("data set", kind, TRIP_SETS)
     cities = _german_cities()
-    most = len(cities) if kind == "cities" else _MAX_POINTS
-    limits = {
-        "jobs": (jobs, 0, MAX_JOBS),
-        "seed": (seed, 0, 2**32),
-        "clusters": (clusters, 1, most),
-    }
-    for name, (value, low, high) in limits.items():
-        if arrays.counts(name, value, (), minimum=low) > high:
-            raise InputError(f"{name} is {value:,}; the limit is {high:,}.")
-    rng, jobs, clusters = np.random.default_rng(int(seed)), int(jobs), int(clusters)
+    jobs = count_within("jobs", jobs, 0, MAX_JOBS)
+    rng = np.random.default_rng(count_within("seed", seed, 0, MAX_SEED))
+    max_clusters = len(cities) if kind == "cities" else _MAX_POINTS
+    clusters = count_within("clusters", clusters, 1, max_clusters)
+
     if kind == "uniform":
         return rng.uniform(-1, 1, (2, jobs, 2))
     if kind == "finite":
-        centres, spread = rng.uniform(-1, 1, (clusters, 2)), 0.0
-    else:
-        centres, spread = rng.choice(cities, clusters, replace=False), _CITY_SPREAD
-    pairs = rng.choice(clusters**2, jobs, p=rng.dirichlet(np.ones(clusters**2)))
-    ends = centres[np.array(np.divmod(pairs, clusters))]
-    return np.clip(ends + spread * rng.standard_normal(ends.shape), -1, 1)
+        return _trips_between(rng.uniform(-1, 1, (clusters, 2)), jobs, rng)
+    centres = _trips_between(rng.choice(cities, clusters, replace=False), jobs, rng)
+    return np.clip(centres + _CITY_SPREAD * rng.standard_normal(centres.shape), -1, 1)
+
+
+def _trips_between(centres: Floats, jobs: int, rng: np.random.Generator) -> Floats:
+    """(2, jobs, 2) ends. The share of each pair of ``centres`` comes from a flat Dirichlet."""
+    num_pairs = len(centres) ** 2
+    pairs = rng.choice(num_pairs, jobs, p=rng.dirichlet(np.ones(num_pairs)))
+    origins, destinations = np.divmod(pairs, len(centres))
+    return np.stack([centres[origins], centres[destinations]])
 
 
 def _german_cities() -> Floats:
-    """(x, y) = (longitude − 10, latitude − 51) / 5, as in the paper."""
+    """(80, 2) positions on the paper's map."""
     text = (resources.files(__package__) / "german_cities.csv").read_text(encoding="utf-8")
     rows = csv.DictReader(line for line in text.splitlines() if not line.startswith("#"))
-    return (np.array([(float(row["lon"]), float(row["lat"])) for row in rows]) - (10, 51)) / 5
+    degrees = np.array([(float(row["lon"]), float(row["lat"])) for row in rows])
+    return (degrees - _MAP_CENTRE) / _DEGREES_PER_UNIT
