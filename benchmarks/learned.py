@@ -3,6 +3,7 @@
 import time
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -18,11 +19,17 @@ from mfsolver.methods.meanfield.cells import cluster
 from mfsolver.methods.meanfield.clustering import kd_cells
 from mfsolver.methods.meanfield.control import Policy
 from mfsolver.methods.meanfield.paper import environment
-from mfsolver.methods.meanfield.paper.ppo import Agent
+from mfsolver.methods.meanfield.paper.agent import PpoAgent
+from mfsolver.methods.meanfield.tuning import fine_tune
 from mfsolver.plot import plot_training
 
 FIRST_SEED = 1000  # Far from the seeds that were looked at during development.
-PPO_BUDGET = {"clusters": 3, "batch": 1500, "final_batch": 1500, "learning_rate": 5e-4}
+JOBS = 5000  # Where only the number of clusters varies.
+# Far smaller minibatches than the paper's, and a higher rate, so that it fits a CPU.
+PPO_SETTINGS = {"clusters": 3, "batch": 1500, "final_batch": 1500, "learning_rate": 5e-4}
+PPO_SCENARIOS = 50
+FLEETS = np.array([10, 30, 100, 300, 1000, 3000, 10_000])
+EARLY_EPOCHS = slice(1, 5)  # All start at the depot, and later some episodes are over.
 
 
 def instances(kind, jobs, clusters, count):
@@ -34,51 +41,71 @@ def instances(kind, jobs, clusters, count):
         )
 
 
-def model_gaps(model, *plans):
-    """How far each plan is above the optimum of the cell model, in total distance."""
+def model_gap(model, plan):
+    """How far the plan is above the optimum of the cell model, in total distance."""
     loaded = model.counts @ model.distances[model.origins, model.destinations]
     best = epoch_model_optimum(model)
-    return [(epoch_model_optimum(model, plan.served) - best) / (best + loaded) for plan in plans]
+    return (epoch_model_optimum(model, plan.served) - best) / (best + loaded)
+
+
+class PolicyGaps(NamedTuple):
+    """Of the flows to the model's optimum, and of both realisations to annealed routes."""
+
+    flows: float
+    rounded: float
+    sampled: float
+
+
+def policy_gaps(instance, clusters):
+    annealed = mfsolver.solve(instance, "mfvrp", effort=0.3).cost
+
+    def routes_gap(realisation):
+        backend = mfsolver.LearnedMeanField(realisation=realisation)
+        return mfsolver.solve(instance, backend, refine="none").cost / annealed - 1
+
+    model = cluster(instance, kd_cells, clusters, seed=0).model
+    plan = Policy(shipped("mfvrp")).plan(model, mfsolver.Run(instance))
+    return PolicyGaps(model_gap(model, plan), routes_gap("rounded"), routes_gap("paper"))
 
 
 def any_clusters(arguments):
+    """The shipped policy on ever more cells."""
+
     def row(clusters):
-        gaps = []
-        for instance in instances("finite", 5000, clusters, arguments.instances):
-            final = mfsolver.solve(instance, "mfvrp", effort=0.3).cost
-            model = cluster(instance, kd_cells, clusters, 0).model
-            gaps.append(model_gaps(model, Policy(shipped("mfvrp")).plan(model, None)))
-            for realisation in ("rounded", "paper"):
-                backend = mfsolver.LearnedMeanField(realisation=realisation)
-                gaps[-1].append(mfsolver.solve(instance, backend, refine="none").cost / final - 1)
-        limit, rounded, sampled = np.mean(gaps, axis=0)
-        return clusters, *(
-            f"{gap:.2%}" for gap in (limit, rounded, np.max(gaps, axis=0)[1], sampled)
-        )
+        gaps = [
+            policy_gaps(instance, clusters)
+            for instance in instances("finite", JOBS, clusters, arguments.instances)
+        ]
+        mean = PolicyGaps(*np.mean(gaps, axis=0))
+        worst = max(gap.rounded for gap in gaps)
+        return clusters, *(f"{gap:.2%}" for gap in (mean.flows, mean.rounded, worst, mean.sampled))
 
     header = ["K", "Plan above the LP", "Routes above mfvrp", "Worst", "With sampled moves"]
     print_table(header, map(row, (3, 5, 10, 16, 32)))
 
 
 def fine_tuning(arguments):
+    """The shipped policy's flows before and after fine-tuning."""
+    policy = Policy(shipped("mfvrp"))
+
     def row(clusters):
-        policy, gaps = Policy(shipped("mfvrp")), []
-        for instance in instances("finite", 5000, clusters, 2):
+        before, after = [], []
+        for instance in instances("finite", JOBS, clusters, count=2):
             jax.clear_caches()  # Compiling is part of the time.
-            model = cluster(instance, kd_cells, clusters, 0).model
+            model = cluster(instance, kd_cells, clusters, seed=0).model
             run = mfsolver.Run(instance, arguments.tuning_seconds)
-            gaps.append(
-                model_gaps(model, policy.plan(model, run), policy.fine_tuned(model, run, "limit"))
-            )
-        return clusters, *(
-            ", ".join(f"{gap:.3%}" for gap in column) for column in np.transpose(gaps)
-        )
+            plan, tuned = policy.plan(model, run), fine_tune(policy, model, run, "limit")
+            before.append(f"{model_gap(model, plan):.3%}")
+            after.append(f"{model_gap(model, tuned):.3%}")
+        return clusters, ", ".join(before), ", ".join(after)
 
     header = ["K", "mfvrp-g above the LP", f"mfvrp-f after {arguments.tuning_seconds:g} s"]
     print_table(header, map(row, (5, 16)))
 
 
 def paper_tables(arguments):
+    """The paper's tables 1 and 2."""
+
     def cell(backend, kind, jobs, clusters):
         options = {} if backend == "greedy" else {"clusters": clusters, "refine": "none"}
         results = [
@@ -103,53 +130,82 @@ def ppo(arguments):
     path = SCRATCH / "ppo.npz"
     path.unlink(missing_ok=True)  # Training would resume it, and report an earlier run.
     checkpoint = mfsolver.train(
-        "mfvrp", path, recipe="paper", steps=arguments.ppo_steps, **PPO_BUDGET
+        "mfvrp", path, recipe="paper", steps=arguments.ppo_steps, **PPO_SETTINGS
     )
     plot_training(checkpoint.history, checkpoint.title, arguments.images / "ppo-training.png")
     with on_device("cpu"):
-        judge_ppo(checkpoint, arguments.images)
+        scenarios = PpoScenarios(PPO_SETTINGS["clusters"])
+        print_ppo_gaps(scenarios, checkpoint)
+        plot_finite_fleets(scenarios, checkpoint.weights, arguments.images / "finite-fleets.png")
 
 
-def judge_ppo(checkpoint, images):
-    agent, keys = Agent(3), jax.random.split(jax.random.key(FIRST_SEED), 50)
-    starts = jax.vmap(lambda key: environment.random_start(key, 3))(keys)
-    best = [
-        paper_model_optimum(distances, demand, environment.RATIO, environment.HORIZON)
-        for distances, demand in zip(
-            *jax.device_get((starts.distances, starts.waiting)), strict=True
+class PpoScenarios:
+    """Fixed scenarios of the paper's decision process, which training has not seen."""
+
+    def __init__(self, clusters):
+        self.agent = PpoAgent(clusters)
+        self.keys = jax.random.split(jax.random.key(FIRST_SEED), PPO_SCENARIOS)
+        self.starts = jax.vmap(lambda key: environment.random_start(key, clusters))(self.keys)
+
+    def optima(self):
+        """The least distance per vehicle in each."""
+        starts = jax.device_get(self.starts)
+        return np.array(
+            [
+                paper_model_optimum(distances, demand, environment.RATIO, environment.HORIZON)
+                for distances, demand in zip(starts.distances, starts.waiting, strict=True)
+            ]
         )
-    ]
 
-    def play(weights, vehicles=None):
-        return jax.vmap(lambda start, key: agent.episode(weights, start, key, False, vehicles))(
-            starts, keys
-        )
+    def play(self, weights, num_vehicles=None):
+        """One episode of each, in the limit or with so many vehicles."""
+
+        def episode(start, key):
+            return self.agent.episode(weights, start, key, num_vehicles=num_vehicles)
+
+        return jax.vmap(episode)(self.starts, self.keys)
+
+
+def print_ppo_gaps(scenarios, checkpoint):
+    optima = scenarios.optima()
 
     def row(name, weights):
-        last = play(weights)[0]
-        gap = np.mean(jax.vmap(environment.total_distance)(last) / np.array(best) - 1)
+        last = scenarios.play(weights).last
+        gap = np.mean(jax.vmap(environment.total_distance)(last) / optima - 1)
         return name, f"{gap:.1%}", f"{last.waiting.sum(axis=(1, 2)).mean():.2%}"
 
-    trained = f"{checkpoint.step} updates in {checkpoint.seconds:.0f} s"
-    rows = [row("Untrained", agent.initial_weights(keys[0])), row(trained, checkpoint.weights)]
-    print_table(["PPO at K = 3", "Above the optimum of its model", "Jobs left over"], rows)
+    rows = [
+        row("Untrained", scenarios.agent.initial_weights(scenarios.keys[0])),
+        row(f"{checkpoint.step} updates in {checkpoint.seconds:.0f} s", checkpoint.weights),
+    ]
+    title = f"PPO at K = {scenarios.agent.num_clusters}"
+    print_table([title, "Above the optimum of its model", "Jobs left over"], rows)
 
-    fleets = np.array([10, 30, 100, 300, 1000, 3000, 10_000])
-    limit, leftovers, errors = play(checkpoint.weights)[1].state, [], []
-    for vehicles in fleets:
-        last, steps = play(checkpoint.weights, int(vehicles))
+
+def plot_finite_fleets(scenarios, weights, path):
+    """What finite fleets leave undone, and how far they stray from the limit."""
+    in_limit = scenarios.play(weights).steps.state.vehicles
+    leftovers, errors = [], []
+    for num_vehicles in FLEETS:
+        last, steps = scenarios.play(weights, int(num_vehicles))
         leftovers.append(last.waiting.sum(axis=(1, 2)))
-        errors.append(
-            np.abs(steps.state.vehicles - limit.vehicles).sum(axis=2)[:, 1:5].mean(axis=1)
-        )
+        by_epoch = np.abs(steps.state.vehicles - in_limit).sum(axis=2)
+        errors.append(by_epoch[:, EARLY_EPOCHS].mean(axis=1))
+
     figure = Figure(figsize=(8, 3), layout="constrained")
-    labels = ("share of jobs left over", "L1 error of the vehicles' distribution")
-    for axes, values, label in zip(figure.subplots(1, 2), (leftovers, errors), labels, strict=True):
-        axes.errorbar(fleets, np.mean(values, axis=1), 1.96 * np.std(values, axis=1) / 50**0.5)
-        axes.set(xscale="log", yscale="log", xlabel="vehicles N", ylabel=label)
-    axes.plot(fleets, np.mean(errors[0]) * (fleets[0] / fleets) ** 0.5, "k:", label="1/√N")
-    axes.legend()
-    figure.savefig(images / "finite-fleets.png", dpi=110)
+    left, right = figure.subplots(1, 2)
+    plot_means(left, leftovers, "share of jobs left over")
+    plot_means(right, errors, "L1 error of the vehicles' distribution")
+    right.plot(FLEETS, np.mean(errors[0]) * (FLEETS[0] / FLEETS) ** 0.5, "k:", label="1/√N")
+    right.legend()
+    figure.savefig(path, dpi=110)
+
+
+def plot_means(axes, values, label):
+    """The means of (fleets, scenarios) ``values``, with their 95% confidence intervals."""
+    half_widths = 1.96 * np.std(values, axis=1) / PPO_SCENARIOS**0.5
+    axes.errorbar(FLEETS, np.mean(values, axis=1), half_widths)
+    axes.set(xscale="log", yscale="log", xlabel="vehicles N", ylabel=label)
 
 
 PARTS = {"clusters": any_clusters, "tuning": fine_tuning, "tables": paper_tables, "ppo": ppo}

@@ -39,19 +39,13 @@ class MeanField(MeanFieldOptions, BaseBackend):
     def capabilities(self) -> frozenset[Capability]:
         if self.tuning:
             return frozenset({Capability.SHARES_TIME})
-        if self.needs_cells:
+        if self.needs_cells:  # Cells know neither locks nor jobs without a vehicle.
             return frozenset()
         return frozenset({Capability.KEEPS_LOCKS, Capability.LEAVES_UNSERVED})
 
     def why_not(self, instance: Instance) -> str | None:
-        length = min(instance.fleet.max_jobs.max(), instance.num_jobs)
-        if self.needs_cells and length > MAX_POLICY_EPOCHS:
-            return (
-                f"plans routes of up to {MAX_POLICY_EPOCHS} jobs on cells, not {length:.0f}; use "
-                "mfvrp as it is"
-            )
-        if self.needs_cells and (extra := features(instance) - LINK_FEATURES):
-            return f"has no cells or policy for {', '.join(sorted(extra))}; use mfvrp as it is"
+        if self.needs_cells:
+            return _why_not_cells(instance) or why_not_links(instance)
         return why_not_links(instance)
 
     def solve(self, instance: Instance, run: Run) -> None:
@@ -60,25 +54,44 @@ class MeanField(MeanFieldOptions, BaseBackend):
         plan_by_mean_field(self, run)
 
 
+def _why_not_cells(instance: Instance) -> str | None:
+    max_jobs = min(instance.fleet.max_jobs.max(), instance.num_jobs)
+    if max_jobs > MAX_POLICY_EPOCHS:
+        return (
+            f"plans routes of up to {MAX_POLICY_EPOCHS} jobs on cells, not {max_jobs:.0f}; use "
+            "mfvrp as it is"
+        )
+    others = features(instance) - LINK_FEATURES
+    if others:
+        return f"has no cells or policy for {', '.join(sorted(others))}; use mfvrp as it is"
+    return None
+
+
 class Hybrid(MeanField):
     """Mean-field control and annealing, then PyVRP."""
 
-    name, refine = "hybrid", ("anneal", "pyvrp")
+    name = "hybrid"
+    refine = ("anneal", "pyvrp")
 
 
 class LearnedMeanField(MeanField):
     """Mean-field control by a learned policy, the shipped one or your own (MFVRP-G)."""
 
-    name, is_learned = "mfvrp-g", True
+    name = "mfvrp-g"
+    is_learned = True
 
 
 class TunedMeanField(MeanField):
     """The learned policy, fine-tuned on this instance's limit model (MFVRP-F)."""
 
-    name, is_learned, tuning = "mfvrp-f", True, "limit"
+    name = "mfvrp-f"
+    is_learned = True
+    tuning = "limit"
 
 
 class FiniteTunedMeanField(MeanField):
     """The learned policy, fine-tuned on this instance's finite fleet (MFVRP-FD)."""
 
-    name, is_learned, tuning = "mfvrp-fd", True, "finite"
+    name = "mfvrp-fd"
+    is_learned = True
+    tuning = "finite"

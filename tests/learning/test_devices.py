@@ -15,7 +15,8 @@ from mfsolver.methods.matac import scorer
 from mfsolver.methods.meanfield.cells import cluster
 from mfsolver.methods.meanfield.clustering import kd_cells
 from mfsolver.methods.meanfield.control import Policy
-from mfsolver.methods.meanfield.policy import gradients
+from mfsolver.methods.meanfield.policy import gradients, tuner
+from mfsolver.methods.meanfield.tuning import fine_tune
 from tests.conftest import ROOT
 from tests.gpu import pretend_gpu
 
@@ -102,25 +103,25 @@ def test_training_and_fine_tuning_take_a_gpu_by_default(
 ):
     # Compiling a step or a validation would take most of a minute.
     monkeypatch.setattr(gradients.GradientTrainer, "validate", lambda *_: {"cost": 1.0})
-    monkeypatch.setattr(gradients.FineTuner, "step", lambda *_: None)
+    monkeypatch.setattr(tuner.GradientTuner, "step", lambda *_: None)
     platforms = pretend_gpu(monkeypatch)
     train("mfvrp", tmp_path / "a.npz", steps=0, device=device)
     assert set(platforms) == {platform}
     platforms.clear()
     run = Run(generate("uniform", 1), effort=0.001)
-    Policy(shipped("mfvrp"), device).fine_tuned(model, run, "limit")
+    fine_tune(Policy(shipped("mfvrp"), device), model, run, "limit")
     assert set(platforms) == {platform}
 
 
 def test_fine_tuning_that_took_no_step_is_not_named(monkeypatch, model):
-    run, build = Run(generate("uniform", 1), time_limit=100), gradients.FineTuner
+    run, build = Run(generate("uniform", 1), time_limit=100), tuner.GradientTuner
 
     def slow_start(*arguments):
         run.deadline.keep_back(100)
         return build(*arguments)
 
-    monkeypatch.setattr(gradients, "FineTuner", slow_start)
+    monkeypatch.setattr(tuner, "GradientTuner", slow_start)
     with pytest.warns(InputWarning, match="used as it is"):
-        assert Policy(shipped("mfvrp")).fine_tuned(model, run, "limit") is None
+        assert fine_tune(Policy(shipped("mfvrp")), model, run, "limit") is None
     run.end()
     assert [stage.name for stage in run.journal.stages] == ["set-up"]

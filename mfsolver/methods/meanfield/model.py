@@ -65,6 +65,8 @@ class Moves:
         (steps, cells + 1, cells + 1) from cell to cell: T in the paper.
     may_load
         (steps,) whether a vehicle takes a job along, if one is waiting for its move.
+    num_vehicles
+        How many leave the depot: N in the paper.
     """
 
     chances: Floats
@@ -90,8 +92,15 @@ class FlowPlan:
     potentials: Potentials | None = None
     moves: Moves | None = None
 
+    @property
+    def num_departures(self) -> int:
+        """The vehicles that leave the depot. Each does a job in the first epoch."""
+        return round(self.served[:, 0].sum())
+
 
 class Controller(Protocol):
+    """A method that plans the flows on a :class:`CellModel`."""
+
     @property
     def name(self) -> str:
         """The method, as the result's stages will call it."""

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeAlias
 
 from mfsolver.errors import InputError, unknown_name
 from mfsolver.learning.devices import wants_gpu
@@ -10,8 +10,13 @@ from mfsolver.methods.meanfield.clustering import MAX_CLUSTERS, Clusterer
 from mfsolver.methods.meanfield.model import Controller
 from mfsolver.model import arrays
 
+# The longest routes, in jobs, that are planned on cells even on request. It is a rule of thumb:
+# a policy's plan takes memory for epochs × cells² numbers.
 MAX_POLICY_EPOCHS = 256
 REALISATIONS = ("rounded", "paper")
+
+TuningSystem: TypeAlias = Literal["limit", "finite"]
+"""What fine-tuning trains on: infinitely many vehicles (MFVRP-F), or the fleet (MFVRP-FD)."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class MeanFieldOptions:
     """:class:`mfsolver.MeanField` documents the fields, and its subclasses set the other two."""
 
     is_learned: ClassVar[bool] = False
-    tuning: ClassVar[Literal["limit", "finite"] | None] = None
+    tuning: ClassVar[TuningSystem | None] = None
 
     clusterer: Clusterer | None = None
     num_clusters: int | None = None
@@ -38,10 +43,11 @@ class MeanFieldOptions:
         if self.controller and self.needs_policy:
             raise InputError("A controller replaces the policy; give it to MeanField() alone.")
         if self.device is not None:
-            wants_gpu(self.device)
+            wants_gpu(self.device)  # It refuses an unknown device, and a GPU that is not there.
 
     @property
     def needs_policy(self) -> bool:
+        """Whether something was asked for that only a learned policy would use."""
         return self.is_learned or self.checkpoint is not None or self.device == "gpu"
 
     @property

@@ -1,32 +1,36 @@
-"""The mean-field method: cluster, plan the flows, realise routes, with a bound beside them."""
+"""The mean-field method: cluster, plan the flows, realise routes, with a bound beside them.
 
-from typing import TYPE_CHECKING
-
-import numpy as np
+Importing a module loads its kernels, so those that only some runs need are imported where used.
+"""
 
 from mfsolver.errors import Author, blame, name_of
-from mfsolver.learning.checkpoint import load_checkpoint, shipped
-from mfsolver.methods.meanfield.clustering import Named, k_means, kd_cells
-from mfsolver.methods.meanfield.control import IMPROVED, PAPER, LinearProgram, Policy
+from mfsolver.kernels.space import Space
+from mfsolver.methods.bounds.links import LinkBounds
+from mfsolver.methods.meanfield.cells import Cells, cluster
+from mfsolver.methods.meanfield.choice import (
+    MAX_PROGRAM_EPOCHS,
+    choose_clustering,
+    choose_controller,
+    is_well_mixed,
+)
+from mfsolver.methods.meanfield.clustering import kd_cells
+from mfsolver.methods.meanfield.control import LinearProgram, Policy
 from mfsolver.methods.meanfield.model import Controller, FlowPlan
-from mfsolver.methods.meanfield.options import MAX_POLICY_EPOCHS, MeanFieldOptions
-from mfsolver.model import Instance
+from mfsolver.methods.meanfield.options import MeanFieldOptions
+from mfsolver.methods.meanfield.tuning import fine_tune
 from mfsolver.model.reductions import is_plain
 from mfsolver.model.route_limits import RouteLimits
 from mfsolver.runtime.run import Run
 
-if TYPE_CHECKING:
-    from mfsolver.methods.bounds.links import LinkBounds
-    from mfsolver.methods.meanfield.cells import Cells
-
-MAX_EPOCHS = 64  # Longer routes are planned without epochs,
-MIN_ROUTES = 3  # and so are fleets too small to be a mean field.
-BOUND_SHARE = 0.15  # Of the time limit.
-POLICY_CELLS, TUNING_CELLS = 256, 48
-_MIXED_JOBS, _MIXED_LENGTH = 1000, 8
+# Shares of the time left. They are rules of thumb, which leave most of it to the annealer.
+_BOUND_SHARE = 0.15  # For the transport bound, which runs in the background.
+_REPLAN_BOUND_SHARE = 0.075  # For that bound in a re-plan, which tends to have little time.
+_TRANSPORT_PLAN_SHARE = 0.3  # For a transport that is the plan as well as the bound.
+_POTENTIALS_SHARE = 0.3  # For the bound with the linear program's prices.
 
 
 def plan_by_mean_field(options: MeanFieldOptions, run: Run) -> None:
+    """Offers a first plan to ``run``, and proves a lower bound."""
     instance = run.instance
     run.begin("set-up")
     if not is_plain(instance, run.locked):
@@ -34,120 +38,94 @@ def plan_by_mean_field(options: MeanFieldOptions, run: Run) -> None:
 
         plan_fleet(run)
         return
-    from mfsolver.kernels.space import Space
-    from mfsolver.methods.bounds.links import LinkBounds
 
-    space = Space.of(instance)
-    bounds = LinkBounds(instance, space, run)
+    bounds = LinkBounds(instance, Space.of(instance), run)
     bounds.by_depot_legs()
     if run.has_initial and not options.needs_cells:
-        run.begin("bound")  # The user's plan takes the place of the mean field's.
-        bounds.begin_transport(BOUND_SHARE / 2)
-        bounds.settle()
+        _bound_initial_plan(bounds, run)
         return
-    is_well_mixed = _is_well_mixed(instance)
-    controller = _controller(options, instance, run, is_well_mixed)
+
+    is_mixed = is_well_mixed(instance)
+    controller = choose_controller(options, run, is_mixed)
     if controller is None:
-        from mfsolver.methods.construct.splice import splice
-
-        run.begin("transport")
-        transport = bounds.by_transport(2 * BOUND_SHARE)
-        run.begin("splice")
-        routes = splice(space, transport, RouteLimits.of(instance).min_routes)
-        run.offer(routes.solution(instance))
+        _plan_without_epochs(bounds, run)
         return
 
-    bounds.begin_transport(BOUND_SHARE)
-    cells = _cluster(options, instance, controller, run)
-    run.begin(controller.name)
-    with blame(Author.of("controller", controller.name, controller)):
-        plan = controller.plan(cells.model, run)
-    _realise(options, cells, plan, run)
+    bounds.begin_transport(_BOUND_SHARE)
+    cells = _cluster_places(options, controller, run)
+    plan = _plan_flows(controller, cells, run)
+    _offer_routes(options, cells, plan, run)
+
     run.begin("bound")
-    if not is_well_mixed:
+    if not is_mixed:
         _bound_by_epochs(bounds, cells, plan, run)
     bounds.settle()
-    if not options.tuning or not isinstance(controller, Policy) or run.stopped or run.is_optimal:
-        return
-    if tuned := controller.fine_tuned(cells.model, run, options.tuning):
-        _realise(options, cells, tuned, run)
+
+    if options.tuning and isinstance(controller, Policy) and not (run.stopped or run.is_optimal):
+        tuned = fine_tune(controller, cells.model, run, options.tuning)
+        if tuned is not None:
+            _offer_routes(options, cells, tuned, run)
 
 
-def _controller(
-    options: MeanFieldOptions, instance: Instance, run: Run, is_well_mixed: bool
-) -> Controller | None:
-    """``None`` stands for a plan without epochs."""
-    limits = RouteLimits.of(instance)
-    if options.controller:
-        return options.controller
-    if options.checkpoint:
-        return Policy(load_checkpoint(options.checkpoint, [IMPROVED, PAPER]), options.device)
-    if options.needs_policy or (run.prefer == "learned" and limits.max_jobs <= MAX_POLICY_EPOCHS):
-        return Policy(shipped(IMPROVED), options.device)
-    if limits.max_jobs > MAX_EPOCHS or limits.min_routes < MIN_ROUTES:
-        return LinearProgram() if options.needs_cells else None
-    return Policy(shipped(IMPROVED), options.device) if is_well_mixed else LinearProgram()
+def _bound_initial_plan(bounds: LinkBounds, run: Run) -> None:
+    """The user's plan takes the place of the mean field's, so only the bound is left to do."""
+    run.begin("bound")
+    bounds.begin_transport(_REPLAN_BOUND_SHARE)
+    bounds.settle()
 
 
-def _cluster(
-    options: MeanFieldOptions, instance: Instance, controller: Controller, run: Run
-) -> "Cells":
-    from mfsolver.methods.meanfield.cells import cluster
+def _plan_without_epochs(bounds: LinkBounds, run: Run) -> None:
+    """Links every drop-off to a pickup by transport, and joins the resulting cycles into routes."""
+    from mfsolver.methods.construct.splice import splice
 
-    clusterer, most = Named("kd", kd_cells), None
-    if isinstance(controller, Policy):
-        most = TUNING_CELLS if options.tuning else POLICY_CELLS
-        if controller.is_papers:
-            clusterer, most = (
-                Named("kmeans", k_means),
-                controller.checkpoint.settings["clusters"],
-            )
-    chosen = options.clusterer or clusterer
-    run.begin(f"cluster:{name_of(chosen)}")
-    return cluster(instance, chosen, options.num_clusters, run.seed, default=most)
+    instance = run.instance
+    run.begin("transport")
+    transport = bounds.by_transport(_TRANSPORT_PLAN_SHARE)
+    run.begin("splice")
+    routes = splice(Space.of(instance), transport, RouteLimits.of(instance).min_routes)
+    run.offer(routes.solution(instance))
 
 
-def _realise(options: MeanFieldOptions, cells: "Cells", plan: FlowPlan, run: Run) -> None:
-    from mfsolver.kernels.space import Space
-    from mfsolver.methods.meanfield.realise import realise
+def _cluster_places(options: MeanFieldOptions, controller: Controller, run: Run) -> Cells:
+    clusterer, num_cells = choose_clustering(options, controller)
+    run.begin(f"cluster:{name_of(clusterer)}")
+    return cluster(run.instance, clusterer, options.num_clusters, run.seed, default=num_cells)
 
+
+def _plan_flows(controller: Controller, cells: Cells, run: Run) -> FlowPlan:
+    run.begin(controller.name)
+    with blame(Author.of("controller", controller.name, controller)):
+        return controller.plan(cells.model, run)
+
+
+def _offer_routes(options: MeanFieldOptions, cells: Cells, plan: FlowPlan, run: Run) -> None:
+    """Realises ``plan``. By default it is sampled only if it comes as the paper's moves."""
     space = Space.of(run.instance)
-    if options.realisation == "paper" or (plan.moves and not options.realisation):
+    default = "rounded" if plan.moves is None else "paper"
+    if (options.realisation or default) == "paper":
         run.begin("realise:paper")
         from mfsolver.methods.meanfield.sampling import sample_routes
 
         routes = sample_routes(space, cells, plan, run.rng)
     else:
         run.begin("realise")
+        from mfsolver.methods.meanfield.realise import realise
+
         routes = realise(space, cells, plan, run)
     run.offer(routes.solution(run.instance))
 
 
-def _is_well_mixed(instance: Instance) -> bool:
-    """Whether many trips join scattered places all over the map, in routes that are not short.
-
-    No district then needs vehicles of its own. The policy plans as well as the linear program, and
-    sooner, and the program's prices would add nothing to the bound.
-    """
-    if instance.num_jobs < _MIXED_JOBS or RouteLimits.of(instance).max_jobs < _MIXED_LENGTH:
-        return False
-    pickups, dropoffs = instance.jobs.places[:: 1 + instance.num_jobs // 2000].T
-    shuffled = np.random.default_rng(0).permutation(dropoffs)
-    trips, crossings = (instance.metric.pairs(pickups, ends) for ends in (dropoffs, shuffled))
-    is_scattered = np.quantile(instance.metric.pairs(dropoffs, shuffled), 0.02) > 0.1 * trips.mean()
-    return bool(is_scattered and trips.mean() > 0.9 * crossings.mean())
-
-
-def _bound_by_epochs(bounds: "LinkBounds", cells: "Cells", plan: FlowPlan, run: Run) -> None:
-    from mfsolver.methods.meanfield.cells import cluster
-
-    limits, share = cells.model.limits, 2 * BOUND_SHARE
-    if limits.max_jobs > MAX_EPOCHS or not bounds.can_use_potentials(share):
+def _bound_by_epochs(bounds: LinkBounds, cells: Cells, plan: FlowPlan, run: Run) -> None:
+    """Adds the linear program's prices to the bound. They charge for visits to far districts."""
+    limits = cells.model.limits
+    if limits.max_jobs > MAX_PROGRAM_EPOCHS or not bounds.can_use_potentials(_POTENTIALS_SHARE):
         return
-    if plan.potentials is None:  # Only the linear program has prices.
-        cells = cluster(run.instance, kd_cells, None, run.seed)
+    if plan.potentials is None:  # Another controller made the plan, perhaps on very few cells.
+        cells = cluster(run.instance, kd_cells, num_clusters=None, seed=run.seed)
         plan = LinearProgram().plan(cells.model, run)
     prices = plan.potentials
-    if prices and bounds.potentials_help(cells.centres[cells.of_place], prices.value):
-        departures = max(round(plan.served[:, 0].sum()), limits.min_routes)
-        bounds.by_potentials(cells.centres, prices.free, prices.waiting, departures, share)
+    if prices is not None and bounds.potentials_help(cells.centre_of_place, prices.value):
+        departures = max(plan.num_departures, limits.min_routes)
+        bounds.by_potentials(
+            cells.centres, prices.free, prices.waiting, departures, _POTENTIALS_SHARE
+        )

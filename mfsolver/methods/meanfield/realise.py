@@ -1,5 +1,7 @@
 """Realises a flow plan as routes: rounds it to one epoch per job, then links the epochs."""
 
+import itertools
+
 import numpy as np
 
 from mfsolver.kernels.space import Space
@@ -12,34 +14,38 @@ from mfsolver.model.routes import Routes
 from mfsolver.runtime.run import Run
 from mfsolver.runtime.stopping import Stop
 
-_MAX_NODES = 2000  # Finer links than this are found faster by the annealer.
+# Rules of thumb. The links may be rough, because the annealer finds finer ones faster.
+_TIME_SHARE = 0.1  # Of the time left, for all epochs together.
+_GAP = 0.01  # Relative, of each transport.
+_MAX_NODES = 2000  # On each of its sides.
 
 
 def realise(space: Space, cells: Cells, plan: FlowPlan, run: Run) -> Routes:
     """Routes that follow ``plan``. They are feasible whatever the plan is."""
-    epoch, sizes = round_to_epochs(cells, plan, run.rng)
-    order = np.argsort(epoch.astype(np.int16), kind="stable")
-    batches = np.split(order, offsets_of(sizes[sizes > 0])[1:-1])
-    route = np.empty(space.num_jobs, np.int64)
-    route[batches[0]] = np.arange(len(batches[0]))
-    for done in range(1, len(batches)):
-        stop = run.stop_after(0.1 / len(batches))
-        before, after = batches[done - 1], batches[done]
-        route[after] = route[before[_link(space, before, after, stop)]]
-    return Routes.grouped(route, order)
+    epoch_of_job, sizes = round_to_epochs(cells, plan, run.rng)
+    by_epoch = np.argsort(epoch_of_job.astype(np.int16), kind="stable")  # NumPy's radix sort.
+    epochs = np.split(by_epoch, offsets_of(sizes[sizes > 0])[1:-1])
+
+    # Each job of the first epoch opens a route, and each later one joins that of its predecessor.
+    route_of_job = np.empty(space.num_jobs, np.int64)
+    route_of_job[epochs[0]] = np.arange(len(epochs[0]))
+    for before, after in itertools.pairwise(epochs):
+        stop = run.stop_after(_TIME_SHARE / len(epochs))
+        route_of_job[after] = route_of_job[_predecessors(space, before, after, stop)]
+    return Routes.grouped(route_of_job, by_epoch)
 
 
-def _link(space: Space, before: Ints, after: Ints, stop: Stop) -> Ints:
-    """For each job in ``after``, the position in ``before`` of the job that it follows."""
+def _predecessors(space: Space, before: Ints, after: Ints, stop: Stop) -> Ints:
+    """For each job in ``after``, the job in ``before`` that it follows. Spare vehicles go home."""
     dropoffs, pickups = space.dropoffs[before], space.pickups[after]
-    transport = Transport(
-        space,
-        Side.of(space, dropoffs, 0, is_heads=False),
-        Side.of(space, pickups, len(before) - len(after), is_heads=True),
-    )
-    transport.improve(stop, gap=0.01, max_rounds=1, max_nodes=_MAX_NODES)
-    follows = np.empty(len(before), np.int64)
-    follows[transport.matching()] = np.argsort(dropoffs, kind="stable")
+    tails = Side.of(space, dropoffs, at_depot=0, is_heads=False)
+    heads = Side.of(space, pickups, at_depot=len(before) - len(after), is_heads=True)
+    transport = Transport(space, tails, heads)
+    transport.improve(stop, gap=_GAP, max_rounds=1, max_nodes=_MAX_NODES)
+
+    # The matching numbers the vehicles of each side in the order of their places, the depot's last.
+    job_before_head = np.empty(len(before), np.int64)
+    job_before_head[transport.matching()] = before[np.argsort(dropoffs, kind="stable")]
     predecessors = np.empty(len(after), np.int64)
-    predecessors[np.argsort(pickups, kind="stable")] = follows[: len(after)]
+    predecessors[np.argsort(pickups, kind="stable")] = job_before_head[: len(after)]
     return predecessors

@@ -9,12 +9,20 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-RATIO, HORIZON = 5.0, 15  # R and C in pretraining.
-DELIVERY_REWARD, MISS_COST, COMPLETION_BONUS = 50.0, 30.0, 5.0
+# Section 4.1.
+RATIO = 5.0  # R, the jobs per vehicle in pretraining.
+HORIZON = 15  # C, the epochs in pretraining.
+DELIVERY_REWARD = 50.0  # c_d, for delivering all jobs.
+MISS_COST = 30.0  # c_miss, for leaving all of them.
+COMPLETION_BONUS = 5.0  # r_bonus
+
+_ROUNDING = 0.01  # Jobs. With whole vehicles, less than this can only be left by rounding.
 
 
-class State(NamedTuple):
-    """Attributes
+class MeanFieldState(NamedTuple):
+    """One scenario, at the start of an epoch.
+
+    Attributes
     ----------
     distances
         (clusters + 1, clusters + 1), which no step changes.
@@ -24,6 +32,8 @@ class State(NamedTuple):
         μ as shares of the fleet, and ν as shares of all jobs.
     driven
         Distance per vehicle so far.
+    is_over
+        Whether all jobs are done or the horizon is reached. Steps then change nothing.
     """
 
     distances: jax.Array
@@ -35,60 +45,78 @@ class State(NamedTuple):
     is_over: jax.Array
 
 
-def reset(distances: jax.Array, demand: jax.Array, ratio: float | jax.Array = RATIO) -> State:
+def start_at_depot(distances: jax.Array, demand: jax.Array, ratio: float = RATIO) -> MeanFieldState:
     """All vehicles at the depot, and the (clusters, clusters) ``demand`` waiting."""
-    vehicles = jax.nn.one_hot(len(demand), len(distances))
-    start = (jnp.int32(0), jnp.float32(0), jnp.bool_(False))
-    return State(distances, jnp.float32(ratio), vehicles, jnp.pad(demand, (0, 1)), *start)
+    return MeanFieldState(
+        distances=distances,
+        ratio=jnp.float32(ratio),
+        vehicles=jax.nn.one_hot(len(demand), len(distances)),
+        waiting=jnp.pad(demand, (0, 1)),
+        epoch=jnp.int32(0),
+        driven=jnp.float32(0),
+        is_over=jnp.bool_(False),
+    )
 
 
-def random_start(key: jax.Array, num_clusters: int) -> State:
+def random_start(key: jax.Array, num_clusters: int) -> MeanFieldState:
     """Uniform centres around a depot at the origin, and demand from a flat Dirichlet."""
     for_points, for_demand = jax.random.split(key)
     centres = jax.random.uniform(for_points, (num_clusters, 2), minval=-1, maxval=1)
     points = jnp.vstack([centres, jnp.zeros(2)])
     demand = jax.random.exponential(for_demand, (num_clusters, num_clusters))
-    return reset(jnp.linalg.norm(points[:, None] - points, axis=-1), demand / demand.sum())
+    distances = jnp.linalg.norm(points[:, None] - points, axis=-1)
+    return start_at_depot(distances, demand / demand.sum())
 
 
-def step(state: State, moves: jax.Array, horizon: int = HORIZON) -> tuple[State, jax.Array]:
+def limit_step(
+    state: MeanFieldState, moves: jax.Array, horizon: int = HORIZON
+) -> tuple[MeanFieldState, jax.Array]:
     """The next state of the limit model, and the reward."""
     return _advance(state, state.vehicles[:, None] * moves, horizon, resolution=0.0)
 
 
 def finite_step(
-    state: State, moves: jax.Array, key: jax.Array, num_vehicles: int | jax.Array, horizon: int
-) -> tuple[State, jax.Array]:
+    state: MeanFieldState, moves: jax.Array, key: jax.Array, num_vehicles: int, horizon: int
+) -> tuple[MeanFieldState, jax.Array]:
     """Each of the vehicles draws its own move. They are alike, so only the counts are kept."""
     present = jnp.round(state.vehicles * num_vehicles)
     flows = jax.random.multinomial(key, present, moves) / num_vehicles
-    return _advance(state, flows, horizon, resolution=0.01 / (num_vehicles * state.ratio))
+    num_jobs = num_vehicles * state.ratio
+    return _advance(state, flows, horizon, resolution=_ROUNDING / num_jobs)
 
 
 def _advance(
-    state: State, flows: jax.Array, horizon: int, resolution: float | jax.Array
-) -> tuple[State, jax.Array]:
-    waiting = state.waiting - flows / state.ratio
+    state: MeanFieldState, flows: jax.Array, horizon: int, resolution: float | jax.Array
+) -> tuple[MeanFieldState, jax.Array]:
+    """``flows`` are μ(s) T(s, d). A share of waiting jobs up to ``resolution`` counts as none.
+
+    Compiled code cannot branch, so flags multiply the terms that only the last epoch has.
+    """
+    waiting = state.waiting - flows / state.ratio  # Equation 2.
     waiting = jnp.where(waiting > resolution, waiting, 0)
-    vehicles, left = flows.sum(axis=0), waiting.sum()
-    is_over = (left == 0) | (state.epoch + 1 >= horizon)
-    driven = (flows * state.distances).sum() + is_over * (vehicles @ state.distances[:, -1])
-    reward = DELIVERY_REWARD * (state.waiting.sum() - left) - driven
-    reward += COMPLETION_BONUS * (left == 0) - MISS_COST * left * is_over
-    after = State(
-        state.distances,
-        state.ratio,
-        vehicles,
-        waiting,
-        state.epoch + 1,
-        state.driven + driven,
-        is_over,
+    vehicles = flows.sum(axis=0)  # Equation 3.
+    left = waiting.sum()
+    is_complete = left == 0
+    is_over = is_complete | (state.epoch + 1 >= horizon)
+
+    way_home = vehicles @ state.distances[:, -1]
+    driven = (flows * state.distances).sum() + is_over * way_home
+    reward = DELIVERY_REWARD * (state.waiting.sum() - left) - driven  # Equation 4.
+    reward += COMPLETION_BONUS * is_complete - MISS_COST * left * is_over  # Section 2.2.
+
+    after = state._replace(
+        vehicles=vehicles,
+        waiting=waiting,
+        epoch=state.epoch + 1,
+        driven=state.driven + driven,
+        is_over=is_over,
     )
+    # All episodes of a batch take the same number of steps, so one that is over stands still.
     kept = jax.tree.map(lambda old, new: jnp.where(state.is_over, old, new), state, after)
     return kept, reward * ~state.is_over
 
 
-def total_distance(state: State) -> jax.Array:
+def total_distance(state: MeanFieldState) -> jax.Array:
     """Per vehicle, at the end of an episode, with a round trip for each job that is left."""
     distances = state.distances
     round_trips = distances[-1, :, None] + distances + distances[:, -1]

@@ -1,167 +1,95 @@
 """Proximal policy optimisation on the paper's decision process: its algorithms 1 and 2."""
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from flax import linen
-from flax.traverse_util import flatten_dict, unflatten_dict
 
 from mfsolver.learning.checkpoint import Weights
 from mfsolver.learning.updates import Learner
 from mfsolver.methods.meanfield.paper import environment
-from mfsolver.methods.meanfield.paper.environment import HORIZON, State
+from mfsolver.methods.meanfield.paper.agent import VALUE_SCALE, PpoAgent, PpoEpisode, PpoSteps
+from mfsolver.methods.meanfield.paper.environment import MeanFieldState
 
-DISCOUNT, TRACE_DECAY, CLIP, STEPS_PER_BATCH = 0.99, 0.95, 0.2, 8
-_VALUE_SCALE = 20.0  # Returns are near 50, and the critic's outputs should be near 1.
+# Section 4.1.
+_DISCOUNT = 0.99
+_TRACE_DECAY = 0.95  # λ of the generalised advantage estimates.
+_CLIP = 0.2
+# The paper's "8 PPO steps per training batch", taken as one pass over a batch of 8 minibatches.
+_STEPS_PER_BATCH = 8
 
-
-class ActorCritic(linen.Module):
-    """Two networks with two hidden layers of 256 tanh units. Actions are Gaussian logits of T."""
-
-    action_shape: tuple[int, int]
-
-    @linen.compact
-    def __call__(self, observation: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-        def network(size: int, gain: float) -> jax.Array:
-            x = observation
-            for _ in range(2):
-                x = jnp.tanh(linen.Dense(256, kernel_init=linen.initializers.orthogonal(2**0.5))(x))
-            return linen.Dense(size, kernel_init=linen.initializers.orthogonal(gain))(x)
-
-        size = self.action_shape[0] * self.action_shape[1]
-        log_spread = self.param("log_spread", linen.initializers.zeros, (size,))
-        return network(size, 0.01), log_spread, _VALUE_SCALE * network(1, 1.0)[..., 0]
+# The paper does not say how its minibatches grow. Here it is in equal factors, and only so many
+# times, because each size is compiled.
+_NUM_BATCH_SIZES = 4
+_LEAST_SPREAD = 1e-8  # Of the advantages, by which they are divided.
+_VALIDATION_SCENARIOS = 256
+_VALIDATION_SEED = 2**31 - 1  # Training refuses this seed.
 
 
-class Steps(NamedTuple):
-    """One row for each epoch of an episode. Rows after its end have ``is_live`` false."""
-
-    state: State
-    observation: jax.Array
-    action: jax.Array
-    moves: jax.Array
-    log_density: jax.Array
-    value: jax.Array
-    reward: jax.Array
-    is_live: jax.Array
+class _Experience(NamedTuple):
+    steps: PpoSteps
+    advantages: jax.Array
 
 
-@dataclass(frozen=True)
-class Agent:
-    """A policy's shape, and the most epochs in its episodes: C in the paper.
+@partial(jax.jit, static_argnames=("agent", "minibatch"))
+def ppo_update(
+    agent: PpoAgent,
+    learner: Learner,
+    key: jax.Array,
+    rate: float,
+    minibatch: int,
+    start: MeanFieldState | None = None,
+    num_vehicles: int | None = None,
+) -> Learner:
+    """Collects a batch from ``start``, or else from random scenarios, and learns from it.
 
-    With ``rank_one``, all rows of T are the same (appendix C.1).
+    ``minibatch`` counts epochs, with those that follow the end of an episode.
     """
 
-    num_clusters: int
-    rank_one: bool = False
-    horizon: int = HORIZON
+    def play(key: jax.Array) -> _Experience:
+        for_start, for_episode = jax.random.split(key)
+        first = environment.random_start(for_start, agent.num_clusters) if start is None else start
+        episode = agent.episode(
+            learner.parameters, first, for_episode, explore=True, num_vehicles=num_vehicles
+        )
+        return _Experience(episode.steps, generalised_advantages(episode.steps))
 
-    @property
-    def network(self) -> ActorCritic:
-        return ActorCritic((1 if self.rank_one else self.num_clusters + 1, self.num_clusters + 1))
+    def learn(learner: Learner, experience: _Experience) -> tuple[Learner, None]:
+        gradients = jax.grad(_loss)(learner.parameters, agent, experience)
+        return learner.descend(gradients, rate), None
 
-    def initial_weights(self, key: jax.Array) -> Weights:
-        observation = _observe(environment.random_start(key, self.num_clusters), self.horizon)
-        return flatten_dict(self.network.init(key, observation), sep="/")
-
-    def apply(self, weights: Weights, observation: jax.Array) -> Any:
-        return self.network.apply(unflatten_dict(weights, sep="/"), observation)
-
-    @partial(jax.jit, static_argnames=("self", "explore"))
-    def episode(
-        self,
-        weights: Weights,
-        start: State,
-        key: jax.Array,
-        explore: bool = False,
-        num_vehicles: int | None = None,
-    ) -> tuple[State, Steps]:
-        """Plays the limit model, or the finite system if ``num_vehicles`` is given."""
-
-        def act(state: State, key: jax.Array) -> tuple[State, Steps]:
-            for_action, for_vehicles = jax.random.split(key)
-            observation = _observe(state, self.horizon)
-            mean, log_spread, value = self.apply(weights, observation)
-            action = mean + explore * jnp.exp(log_spread) * jax.random.normal(
-                for_action, mean.shape
-            )
-            rows = jax.nn.softmax(action.reshape(self.network.action_shape))
-            moves = jnp.broadcast_to(rows, state.distances.shape)
-            if num_vehicles is None:
-                after, reward = environment.step(state, moves, self.horizon)
-            else:
-                after, reward = environment.finite_step(
-                    state, moves, for_vehicles, num_vehicles, self.horizon
-                )
-            density = _log_density(action, mean, log_spread)
-            return after, Steps(
-                state, observation, action, moves, density, value, reward, ~state.is_over
-            )
-
-        return jax.lax.scan(act, start, jax.random.split(key, self.horizon))
-
-    @partial(jax.jit, static_argnames=("self", "minibatch"))
-    def update(
-        self,
-        learner: Learner,
-        key: jax.Array,
-        rate: float,
-        minibatch: int,
-        start: State | None = None,
-        num_vehicles: int | None = None,
-    ) -> Learner:
-        """Collects a batch from ``start``, or else from random scenarios, and learns from it."""
-
-        def play(key: jax.Array) -> tuple[Steps, jax.Array]:
-            for_start, for_episode = jax.random.split(key)
-            first = start or environment.random_start(for_start, self.num_clusters)
-            steps = self.episode(learner.parameters, first, for_episode, True, num_vehicles)[1]
-            return steps, _advantages(steps)
-
-        def learn(learner: Learner, part: tuple[Steps, jax.Array]) -> tuple[Learner, None]:
-            return learner.descend(jax.grad(self._loss)(learner.parameters, *part), rate), None
-
-        # Episodes are independent, so groups of them serve as minibatches with no shuffling.
-        keys = jax.random.split(key, (STEPS_PER_BATCH, max(minibatch // self.horizon, 1)))
-        return jax.lax.scan(learn, learner, jax.vmap(jax.vmap(play))(keys))[0]
-
-    def _loss(self, weights: Weights, steps: Steps, advantages: jax.Array) -> jax.Array:
-        live = steps.is_live
-        mean, log_spread, value = self.apply(weights, steps.observation)
-        ratio = jnp.exp(_log_density(steps.action, mean, log_spread) - steps.log_density)
-        scaled = (advantages - advantages.mean(where=live)) / (advantages.std(where=live) + 1e-8)
-        gain = jnp.minimum(ratio * scaled, jnp.clip(ratio, 1 - CLIP, 1 + CLIP) * scaled)
-        error = (value - steps.value - advantages) / _VALUE_SCALE
-        return (error**2 - gain).mean(where=live)
+    # Episodes are independent, so groups of them serve as minibatches with no shuffling.
+    num_episodes = max(minibatch // agent.horizon, 1)
+    minibatches = jax.vmap(jax.vmap(play))(jax.random.split(key, (_STEPS_PER_BATCH, num_episodes)))
+    learned, _ = jax.lax.scan(learn, learner, minibatches)
+    return learned
 
 
-def _observe(state: State, horizon: int) -> jax.Array:
-    size = len(state.vehicles)
-    distances = 2 * state.distances / (state.distances.max() + 1e-9)
-    parts = (size * state.vehicles, size**2 * state.waiting, distances)
-    # The network has an input for each epoch of pretraining. Other horizons are spread over them.
-    time = jax.nn.one_hot(state.epoch * HORIZON // horizon, HORIZON)
-    return jnp.concatenate([*map(jnp.ravel, parts), time])
+def generalised_advantages(steps: PpoSteps) -> jax.Array:
+    """How much better than the critic expected each epoch of one episode turned out."""
+    values = jnp.where(steps.is_live, steps.value, 0)
+    surprises = steps.reward + _DISCOUNT * jnp.append(values[1:], 0) - values
 
-
-def _log_density(action: jax.Array, mean: jax.Array, log_spread: jax.Array) -> jax.Array:
-    return -(((action - mean) / jnp.exp(log_spread)) ** 2 / 2 + log_spread).sum(axis=-1)
-
-
-def _advantages(steps: Steps) -> jax.Array:
-    """Generalised advantage estimates."""
-    values = steps.value * steps.is_live
-    surprises = steps.reward + DISCOUNT * jnp.append(values[1:], 0) - values
-
-    def back(later: jax.Array, surprise: jax.Array) -> tuple[jax.Array, jax.Array]:
-        advantage = surprise + DISCOUNT * TRACE_DECAY * later
+    def look_back(later: jax.Array, surprise: jax.Array) -> tuple[jax.Array, jax.Array]:
+        advantage = surprise + _DISCOUNT * _TRACE_DECAY * later
         return advantage, advantage
 
-    return jax.lax.scan(back, jnp.float32(0), surprises, reverse=True)[1]
+    _, advantages = jax.lax.scan(look_back, jnp.float32(0), surprises, reverse=True)
+    return advantages
+
+
+def _loss(weights: Weights, agent: PpoAgent, experience: _Experience) -> jax.Array:
+    """The critic's squared error, less the actor's clipped gain."""
+    steps, advantages = experience
+    is_live = steps.is_live
+    outputs = agent.apply(weights, steps.observation)
+    ratio = jnp.exp(outputs.log_density(steps.action) - steps.log_density)
+    centred = advantages - advantages.mean(where=is_live)
+    scaled = centred / (advantages.std(where=is_live) + _LEAST_SPREAD)
+    gain = jnp.minimum(ratio * scaled, jnp.clip(ratio, 1 - _CLIP, 1 + _CLIP) * scaled)
+    error = (outputs.value - steps.value - advantages) / VALUE_SCALE
+    return (error**2 - gain).mean(where=is_live)
 
 
 class PpoTrainer:
@@ -170,30 +98,33 @@ class PpoTrainer:
     def __init__(
         self, clusters: int, rank_one: bool, batch: int, final_batch: int, learning_rate: float
     ) -> None:
-        self._agent, self._rate = Agent(clusters, rank_one), learning_rate
-        self._batches = batch, final_batch
+        self._agent = PpoAgent(clusters, rank_one)
+        self._first_batch, self._final_batch = batch, final_batch
+        self._rate = learning_rate
 
     def start(self, key: jax.Array) -> Learner:
         return Learner.of(self._agent.initial_weights(key))
 
     def step(self, state: Learner, key: jax.Array, step: int, progress: float) -> Learner:
-        first, last = self._batches
-        size = round(first * (last / first) ** (int(progress * 4) / 3))  # Each size is compiled.
-        return self._agent.update(state, key, self._rate * (1 - progress), size)
+        grown = int(progress * _NUM_BATCH_SIZES) / (_NUM_BATCH_SIZES - 1)  # From 0 to 1.
+        minibatch = round(self._first_batch * (self._final_batch / self._first_batch) ** grown)
+        return ppo_update(self._agent, state, key, self._rate * (1 - progress), minibatch)
 
     def weights(self, state: Learner) -> Weights:
         return state.parameters
 
     def validate(self, weights: Weights) -> dict[str, float]:
+        """The three curves of the paper's figure 3. The cost is the distance per vehicle."""
         return {name: float(value) for name, value in _validation(self._agent, weights).items()}
 
 
 @partial(jax.jit, static_argnames="agent")
-def _validation(agent: Agent, weights: Weights) -> dict[str, jax.Array]:
-    def play(key: jax.Array) -> tuple[State, Steps]:
+def _validation(agent: PpoAgent, weights: Weights) -> dict[str, jax.Array]:
+    def play(key: jax.Array) -> PpoEpisode:
         return agent.episode(weights, environment.random_start(key, agent.num_clusters), key)
 
-    last, steps = jax.vmap(play)(jax.random.split(jax.random.key(2**31 - 1), 256))
+    keys = jax.random.split(jax.random.key(_VALIDATION_SEED), _VALIDATION_SCENARIOS)
+    last, steps = jax.vmap(play)(keys)
     return {
         "cost": jax.vmap(environment.total_distance)(last).mean(),
         "return": steps.reward.sum(axis=1).mean(),
