@@ -19,6 +19,7 @@ from mfsolver.methods.meanfield.policy import gradients, tuner
 from mfsolver.methods.meanfield.tuning import fine_tune
 from tests.conftest import ROOT
 from tests.gpu import pretend_gpu
+from tests.quick_jax import unoptimised_jax  # noqa: F401
 
 DEFAULT_RUNS = """
 import sys, mfsolver

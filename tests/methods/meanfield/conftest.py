@@ -1,0 +1,1 @@
+from tests.quick_jax import unoptimised_jax  # noqa: F401
