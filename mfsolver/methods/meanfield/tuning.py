@@ -15,7 +15,7 @@ from mfsolver.runtime.run import Run
 if TYPE_CHECKING:
     import jax
 
-# To import JAX and compile a step, which cannot be cut short. Measured on two cores.
+# To import JAX and compile a step, which cannot be cut short, as docs/learning.md gives it.
 _SECONDS_TO_START = 7.0
 # At effort 1. A step of PPO draws 80,000 samples, and takes about a second on two cores.
 _STEPS = {IMPROVED: 1000, PAPER: 100}

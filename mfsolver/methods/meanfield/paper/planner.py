@@ -21,7 +21,7 @@ _MINIBATCH, _LEARNING_RATE = 10_000, 3e-5  # Section 4.1 of the paper.
 _TRACE = 1e-12  # Of vehicles. With it, a cluster that has none still has chances for its moves.
 
 
-class _Outcome(NamedTuple):
+class _JudgedMoves(NamedTuple):
     """The distance per vehicle on the limit model, and the moves between the model's cells."""
 
     distance: float
@@ -59,9 +59,9 @@ class PaperPlanner:
         self._learner = ppo_update(
             self._agent, self._learner, key, rate, _MINIBATCH, self._start, num_vehicles
         )
-        outcome = self._play()
-        if outcome.distance < self._best.distance:
-            self._best = outcome
+        played = self._play()
+        if played.distance < self._best.distance:
+            self._best = played
 
     def plan(self) -> FlowPlan:
         moves = self._best.moves
@@ -78,7 +78,7 @@ class PaperPlanner:
             ratio=int(model.counts.sum()) / self._num_vehicles,
         )
 
-    def _play(self) -> _Outcome:
+    def _play(self) -> _JudgedMoves:
         unused_key = jax.random.key(0)  # Nothing is drawn without exploring, in the limit.
         last, steps = self._agent.episode(self._learner.parameters, self._start, unused_key)
         vehicles, moves, is_live = jax.device_get(
@@ -91,7 +91,7 @@ class PaperPlanner:
         chances = flows / flows.sum(axis=2, keepdims=True)
         may_load = np.ones(len(chances), bool)
         distance = float(environment.total_distance(last))
-        return _Outcome(distance, Moves(chances, may_load, self._num_vehicles))
+        return _JudgedMoves(distance, Moves(chances, may_load, self._num_vehicles))
 
 
 def _fleet_size(model: CellModel) -> int:

@@ -16,7 +16,7 @@ from mfsolver.learning.checkpoint import Weights
 from mfsolver.methods.meanfield.model import CellModel, FlowPlan
 from mfsolver.methods.meanfield.policy.action import choose_jobs, working_vehicles
 from mfsolver.methods.meanfield.policy.network import cell_outputs
-from mfsolver.methods.meanfield.policy.observation import Survey, observe
+from mfsolver.methods.meanfield.policy.observation import Survey, observe_cells
 from mfsolver.methods.meanfield.policy.scenario import Scenario
 
 
@@ -45,7 +45,7 @@ def roll_out_flows(
         epochs_left = xp.maximum(scenario.horizon - epoch.astype("float32"), 1)
         # A vehicle that sits an epoch out has gone home for good.
         on_road = xp.where(epoch == 0, scenario.max_fleet, free.sum())
-        observation = observe(survey, free, waiting, epochs_left, on_road)
+        observation = observe_cells(survey, free, waiting, epochs_left, on_road)
         outputs = cell_outputs(weights, observation)
         if offsets is not None:
             outputs = outputs + offsets[epoch]

@@ -19,7 +19,7 @@ from mfsolver.methods.meanfield.policy.random_scenarios import ScenarioSize, ran
 from mfsolver.methods.meanfield.policy.scenario import TINY
 
 
-class _Lesson(NamedTuple):
+class _Exercise(NamedTuple):
     """One size of scenario, and how many of them a step takes, relative to the ``batch``."""
 
     size: ScenarioSize
@@ -34,14 +34,16 @@ class _Distances(NamedTuple):
 
 
 # The steps take these in turn. Each size is compiled, and the larger ones get smaller batches.
-_LESSONS = (
-    _Lesson(ScenarioSize(num_cells=6, min_epochs=8, max_epochs=16), relative_batch=2.0),
-    _Lesson(ScenarioSize(num_cells=16, min_epochs=8, max_epochs=16), relative_batch=1.0),
-    _Lesson(ScenarioSize(num_cells=12, min_epochs=2, max_epochs=7), relative_batch=1.5),
-    _Lesson(ScenarioSize(num_cells=48, min_epochs=10, max_epochs=16), relative_batch=0.4),
+_EXERCISES = (
+    _Exercise(ScenarioSize(num_cells=6, min_epochs=8, max_epochs=16), relative_batch=2.0),
+    _Exercise(ScenarioSize(num_cells=16, min_epochs=8, max_epochs=16), relative_batch=1.0),
+    _Exercise(ScenarioSize(num_cells=12, min_epochs=2, max_epochs=7), relative_batch=1.5),
+    _Exercise(ScenarioSize(num_cells=48, min_epochs=10, max_epochs=16), relative_batch=0.4),
 )
-_LONG_LESSON = _Lesson(ScenarioSize(num_cells=9, min_epochs=17, max_epochs=48), relative_batch=0.5)
-_LONG_EVERY = 9  # Steps. It has no factor in common with 4, so it displaces each lesson alike.
+_LONG_EXERCISE = _Exercise(
+    ScenarioSize(num_cells=9, min_epochs=17, max_epochs=48), relative_batch=0.5
+)
+_LONG_EVERY = 9  # Steps. It has no factor in common with 4, so it displaces each exercise alike.
 
 _SINKHORN_STEPS = 20
 # Of the loaded distance. With it, a scenario that needs hardly any empty moves cannot rule a batch.
@@ -65,9 +67,9 @@ class GradientTrainer:
         return Learner.of(jax.device_put(network.initial_weights(rng)))
 
     def step(self, state: Learner, key: jax.Array, step: int, progress: float) -> Learner:
-        lesson = _LONG_LESSON if step % _LONG_EVERY == 0 else _LESSONS[step % len(_LESSONS)]
-        count = max(round(lesson.relative_batch * self._batch), 1)
-        return _update(state, key, self._rate, progress, lesson.size, count)
+        exercise = _LONG_EXERCISE if step % _LONG_EVERY == 0 else _EXERCISES[step % len(_EXERCISES)]
+        count = max(round(exercise.relative_batch * self._batch), 1)
+        return _update(state, key, self._rate, progress, exercise.size, count)
 
     def weights(self, state: Learner) -> Weights:
         return state.parameters

@@ -23,7 +23,7 @@ _HIDDEN = 48
 _ROUNDS = 2  # Of messages.
 
 
-class Observation(NamedTuple):
+class CellObservation(NamedTuple):
     """What the network is given in one epoch.
 
     Attributes
@@ -60,7 +60,7 @@ def initial_weights(rng: np.random.Generator) -> Weights:
     return arrays.random_weights(_layers(), rng)
 
 
-def cell_outputs(weights: Weights, observation: Observation) -> Array:
+def cell_outputs(weights: Weights, observation: CellObservation) -> Array:
     """The (cells, outputs) from which the action is made."""
     xp = observation.inputs.__array_namespace__()
     dense = partial(arrays.dense, weights)

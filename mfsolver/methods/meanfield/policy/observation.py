@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mfsolver.learning.arrays import Array
-from mfsolver.methods.meanfield.policy.network import Observation
+from mfsolver.methods.meanfield.policy.network import CellObservation
 from mfsolver.methods.meanfield.policy.scenario import TINY, Scenario
 from mfsolver.methods.meanfield.policy.transport import BLUR, sinkhorn
 
@@ -49,7 +49,7 @@ class Survey(NamedTuple):
         )
 
 
-class _Legs(NamedTuple):
+class _ScaledLegs(NamedTuple):
     between: Array  # (cells, cells)
     out: Array  # (cells,) from the depot.
     home: Array  # (cells,) to the depot.
@@ -61,7 +61,7 @@ class _RouteEnds(NamedTuple):
     prices: Array  # What a vehicle is worth in each cell, less the mean over all stops.
 
 
-def _scaled_legs(distances: Array, pickups: Array, dropoffs: Array) -> _Legs:
+def _scaled_legs(distances: Array, pickups: Array, dropoffs: Array) -> _ScaledLegs:
     """In units of a typical distance. Cells without jobs get 0, so that padding changes nothing."""
     xp = pickups.__array_namespace__()
     is_visited = pickups + dropoffs > 0
@@ -76,10 +76,10 @@ def _scaled_legs(distances: Array, pickups: Array, dropoffs: Array) -> _Legs:
     random_link = dropoffs @ between @ pickups
     random_depot_leg = (out @ pickups + home @ dropoffs) / 2
     unit = (random_link + random_depot_leg) / 2 + _LEAST_UNIT
-    return _Legs(between / unit, out / unit, home / unit)
+    return _ScaledLegs(between / unit, out / unit, home / unit)
 
 
-def _route_ends(legs: _Legs, pickups: Array, dropoffs: Array, fleet: Array) -> _RouteEnds:
+def _route_ends(legs: _ScaledLegs, pickups: Array, dropoffs: Array, fleet: Array) -> _RouteEnds:
     """From one transport of all drop-offs to all pickups, with the ``fleet`` at the depot."""
     xp = pickups.__array_namespace__()
     corner = xp.zeros_like(legs.out[None, :1])
@@ -97,9 +97,9 @@ def _route_ends(legs: _Legs, pickups: Array, dropoffs: Array, fleet: Array) -> _
     return _RouteEnds(from_depot[:-1], to_depot[:-1], prices - prices @ (pickups + dropoffs) / 2)
 
 
-def observe(
+def observe_cells(
     survey: Survey, free: Array, waiting: Array, epochs_left: Array, on_road: Array
-) -> Observation:
+) -> CellObservation:
     """The network's view of the (cells,) ``free`` vehicles and the (cells, cells) ``waiting`` jobs.
 
     ``on_road`` is how many vehicles can still work.
@@ -127,7 +127,7 @@ def observe(
         xp.minimum(claims, _MAX_RATIO),
         xp.broadcast_to(overall, (len(sizes), len(overall))),
     ]
-    return Observation(
+    return CellObservation(
         inputs=xp.concatenate(inputs, axis=1),
         averages=_averages(survey, waiting, sizes),
         shares=sizes / (sizes.sum() + TINY),

@@ -1,6 +1,6 @@
 """Random scenarios to train on: the paper's, and ones that look like real trip tables.
 
-The ranges are rules of thumb, meant to be wider than those of real tables. Maps lie around
+The ranges are rules of thumb, and the shipped weights were trained on them. Maps lie around
 [-1, 1]². A seed gives the same weights only as long as the draws keep their order.
 """
 
@@ -54,7 +54,7 @@ class _Draws:
         return jax.random.categorical(next(self._keys), logits, shape=(count,))
 
 
-class _Map(NamedTuple):
+class _RandomMap(NamedTuple):
     distances: jax.Array  # (cells + 1, cells + 1) with the depot last.
     radius: jax.Array  # Of a district.
 
@@ -74,7 +74,7 @@ def random_scenario(key: jax.Array, size: ScenarioSize) -> Scenario:
     return Scenario(layout.distances, demand / demand.sum(), horizon, min_fleet, max_fleet)
 
 
-def _random_map(draw: _Draws, num_cells: int, like_paper: jax.Array) -> _Map:
+def _random_map(draw: _Draws, num_cells: int, like_paper: jax.Array) -> _RandomMap:
     district_of_cell = draw.categorical(_LOG_SIZE_SPREAD * draw.normal(_NUM_DISTRICTS), num_cells)
     radius = jnp.exp(draw.uniform(*_LOG_RADIUS_RANGE))
     districts = draw.uniform(-1, 1, (_NUM_DISTRICTS, 2))
@@ -85,10 +85,10 @@ def _random_map(draw: _Draws, num_cells: int, like_paper: jax.Array) -> _Map:
     is_central = draw.uniform() < _CENTRAL_DEPOT_SHARE
     depot = jnp.where(is_central, central, draw.uniform(*_DEPOT_RANGE, (2,)))
     points = jnp.vstack([cells, depot])
-    return _Map(jnp.linalg.norm(points[:, None] - points, axis=-1), radius)
+    return _RandomMap(jnp.linalg.norm(points[:, None] - points, axis=-1), radius)
 
 
-def _random_demand(draw: _Draws, layout: _Map, like_paper: jax.Array) -> jax.Array:
+def _random_demand(draw: _Draws, layout: _RandomMap, like_paper: jax.Array) -> jax.Array:
     """A gravity model: busy and quiet cells, some imbalance, and a liking for short trips."""
     between = layout.distances[:-1, :-1]
     num_cells = len(between)
