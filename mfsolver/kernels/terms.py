@@ -159,7 +159,7 @@ def leg(geometry: Geometry, origin: int, destination: int) -> float:
     """The exact distance between two places, or 0 if either is :data:`NOWHERE`."""
     if origin < 0 or destination < 0:
         return 0.0
-    points, bend, _ = geometry
+    points, bend = geometry.points, geometry.bend
     length = distance(geometry, origin, destination)
     if length * length * bend < _SHORT_ARC:
         return length

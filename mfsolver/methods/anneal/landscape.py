@@ -52,7 +52,7 @@ class Landscape:
         curves, spacing = _survey(space, places, run)
         spacing = np.maximum(spacing, _LEAST_HEAT * mean_link)
 
-        points, _, matrix = space.geometry
+        points, matrix = space.geometry.points, space.geometry.matrix
         table = np.empty((space.num_places, END_HEAT + 1), np.float32)
         table[:, :END_HEAT] = np.arange(space.num_places)[:, None] if len(matrix) else points
         table[:, END_HEAT] = spacing

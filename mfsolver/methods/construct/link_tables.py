@@ -60,7 +60,7 @@ class LinkTables:
         self._pace = instance.speed / self.space.unit
         self.horizon = float((moments.max(initial=self._origin) - self._origin) * self._pace)
 
-        points, _, matrix = self.space.geometry
+        points, matrix = self.space.geometry.points, self.space.geometry.matrix
         diagonal = np.linalg.norm(np.ptp(points, axis=0))  # No arc is twice as long as its chord.
         self.longest = float(matrix.max(initial=0) + 2 * diagonal) or 1.0
         self.cost_unit = (float(fleet.distance_cost.max()) or 1.0) * self.space.unit

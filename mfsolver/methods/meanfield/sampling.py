@@ -128,7 +128,7 @@ def _take_nearest(
     ``queues`` (steps, vehicles) has the order in which they choose. Each kind has a search tree of
     the jobs that are still waiting, so no job is taken twice.
     """
-    points, _, _ = geometry
+    points = geometry.points
     pickups, dropoffs, offsets = jobs
     tolls = np.zeros(len(pickups))  # Infinite for a job that is taken.
     trees = [

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from mfsolver.kernels import terms
-from mfsolver.kernels.jit import builder, helper, kernel, reads
+from mfsolver.kernels.jit import builder, helper, kernel, named, reads
 from mfsolver.kernels.packed import PackedRoutes
 from mfsolver.kernels.terms import (
     LINK,
@@ -61,7 +61,9 @@ class LimitsStep(NamedTuple):
     num_rounds: int
 
 
-_LIMITS_STEP = types.NamedTuple((types.f8, types.f8, types.f8, types.i8), LimitsStep)
+_LIMITS_STEP = named(
+    LimitsStep, temperature=types.f8, horizon=types.f8, slice_width=types.f8, num_rounds=types.i8
+)
 
 
 @builder

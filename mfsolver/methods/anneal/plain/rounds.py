@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 
 from mfsolver.kernels.distance import GEOMETRY, Geometry
-from mfsolver.kernels.jit import builder, kernel, reads
+from mfsolver.kernels.jit import builder, kernel, named, reads
 from mfsolver.kernels.packed import PackedRoutes
 from mfsolver.methods.anneal.draws import (
     BUCKETS_PER_LINK,
@@ -78,7 +78,18 @@ class PlainStep(NamedTuple):
     reorder_passes: int
 
 
-_PLAIN_STEP = types.NamedTuple([types.f8] * 4 + [types.i8] * 5, PlainStep)
+_PLAIN_STEP = named(
+    PlainStep,
+    temperature=types.f8,
+    worth_scale=types.f8,
+    stiffness=types.f8,
+    penalty=types.f8,
+    max_jobs=types.i8,
+    first_round=types.i8,
+    num_rounds=types.i8,
+    swap_passes=types.i8,
+    reorder_passes=types.i8,
+)
 
 
 class _SortedLinks(NamedTuple):
@@ -227,7 +238,7 @@ def anneal_plain_part(
 
     ``ends``, ``curves`` and ``worths`` are as in :class:`Landscape`. No argument is changed.
     """
-    _, bend, matrix = geometry
+    bend, matrix = geometry.bend, geometry.matrix
     routes, merges = part.routes, part.merges
     stream = np.full(1, 2 * part.seed + 1, np.uint64)
     for turn in range(step.first_round, step.first_round + step.num_rounds):
