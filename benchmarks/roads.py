@@ -1,6 +1,7 @@
 """The MATAC paper's tables on stand-in maps and a real one, and mean field on a street network."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 import pandas
@@ -9,39 +10,56 @@ import mfsolver
 from benchmarks.common import SCRATCH, figure, parser_for, print_table, solve, warm_up
 from mfsolver.generators import generate_roadmap
 from mfsolver.learning.checkpoint import shipped
-from mfsolver.methods.matac.rules import Greedy
+from mfsolver.methods.matac.baselines import ShortestFirst
 
 FIRST_SEED = 1000  # Training draws its maps from seeds above a million.
 RULES = {"vehicles": 3, "capacity": 2, "open": True, "objective": "makespan"}
+ROLLOUTS = 257  # As many as matac plays at effort 1.
 
 
-def instances(name, count, data):
-    for seed in range(FIRST_SEED, FIRST_SEED + count):
-        if name != "meinheim":
-            yield generate_roadmap({30: 8, 63: 10}[name], seed=seed, nodes=name).instance()
-            continue
-        network = mfsolver.read_roads(data / "roads" / "meinheim.graphml")
-        rng = np.random.default_rng(seed)
-        nodes = rng.permutation(network.nodes)
-        ends, depots = (rng.choice(nodes[:5], 10), nodes[5:15]), rng.choice(nodes, 3, False)
-        yield mfsolver.Instance.from_trips(*ends, metric=network, depots=depots, **RULES)
+class Outcome(NamedTuple):
+    cost: float
+    seconds: float
+
+
+def on_real_map(network, seed):
+    """As on the paper's Sangam map: 5 warehouses, and 10 packages with a destination each."""
+    rng = np.random.default_rng(seed)
+    nodes = rng.permutation(network.nodes)
+    pickups = rng.choice(nodes[:5], 10)
+    depots = rng.choice(nodes, RULES["vehicles"], replace=False)
+    return mfsolver.Instance.from_trips(
+        pickups, nodes[5:15], metric=network, depots=depots, **RULES
+    )
+
+
+def instances_by_map(count, data):
+    seeds = range(FIRST_SEED, FIRST_SEED + count)
+    meinheim = mfsolver.read_roads(data / "roads" / "meinheim.graphml")
+    return {
+        "30 nodes": [generate_roadmap(8, seed=seed, nodes=30).instance() for seed in seeds],
+        "63 nodes": [generate_roadmap(10, seed=seed, nodes=63).instance() for seed in seeds],
+        "meinheim": [on_real_map(meinheim, seed) for seed in seeds],
+    }
 
 
 def randomised_greedy(instance):
-    """As many rollouts as matac samples, half by each rule."""
-    rng, started, costs = np.random.default_rng(0), time.monotonic(), []
-    for turn in range(257):
-        greedy = Greedy(instance, turn % 2 == 1, rng if turn > 1 else None)
-        while greedy.take_turn():
+    """The two rules in turn: once as they are, and then with blurred lengths."""
+    rng = np.random.default_rng(0)
+    started = time.monotonic()
+    costs = []
+    for turn in range(ROLLOUTS):
+        planner = ShortestFirst(instance, loads_first=turn % 2 == 1, rng=rng if turn > 1 else None)
+        while planner.take_turn():
             pass
-        costs.append(mfsolver.evaluate(instance, greedy.solution()).cost)
-    return min(costs), time.monotonic() - started
+        costs.append(mfsolver.evaluate(instance, planner.solution()).cost)
+    return Outcome(min(costs), time.monotonic() - started)
 
 
 def by(backend, **options):
     def method(instance):
         result = mfsolver.solve(instance, backend, **options)
-        return result.cost, result.seconds
+        return Outcome(result.cost, result.seconds)
 
     return method
 
@@ -51,27 +69,25 @@ def paper_tables(arguments):
         "exact": by("exact"),
         "guf": by("guf"),
         "glf": by("glf"),
-        "Randomised greedy, best of 257": randomised_greedy,
+        f"Randomised greedy, best of {ROLLOUTS}": randomised_greedy,
         "madqn, greedy": by(mfsolver.Madqn(arguments.madqn, samples=0)),
         "matac, greedy": by(mfsolver.Matac(arguments.matac, samples=0)),
-        "matac, best of 257": by(mfsolver.Matac(arguments.matac)),
+        f"matac, best of {ROLLOUTS}": by(mfsolver.Matac(arguments.matac)),
     }
-    maps = (30, 63, "meinheim")
-    sets = [list(instances(name, arguments.instances, arguments.data)) for name in maps]
-    optima = [np.mean([mfsolver.solve(one, "exact").cost for one in some]) for some in sets]
+    instances = instances_by_map(arguments.instances, arguments.data)
 
-    def row(name):
-        means = [np.mean([methods[name](one) for one in some], axis=0) for some in sets]
-        cells = [
-            f"{cost:,.1f} ({cost / best:.3f}) in {1000 * seconds:.0f} ms"
-            for (cost, seconds), best in zip(means, optima, strict=True)
-        ]
-        return name, *cells
+    def mean(method, roads):
+        return Outcome(*np.mean([methods[method](one) for one in instances[roads]], axis=0))
 
-    print_table(
-        ["Makespan (times the optimum)", "30 nodes", "63 nodes", "meinheim"], map(row, methods)
-    )
-    dispatchers = [mfsolver.Dispatcher(one, arguments.matac) for one in sets[0]]
+    optima = {roads: mean("exact", roads).cost for roads in instances}
+
+    def cell(method, roads):
+        cost, seconds = mean(method, roads)
+        return f"{cost:,.1f} ({cost / optima[roads]:.3f}) in {1000 * seconds:.0f} ms"
+
+    rows = ([method, *(cell(method, roads) for roads in instances)] for method in methods)
+    print_table(["Makespan (times the optimum)", *instances], rows)
+    dispatchers = [mfsolver.Dispatcher(one, arguments.matac) for one in instances["30 nodes"]]
     started = time.monotonic()
     steps = sum(len(list(iter(one.decide, None))) for one in dispatchers)
     print(f"One decision: {(time.monotonic() - started) / steps * 1000:.2f} ms")
@@ -80,23 +96,27 @@ def paper_tables(arguments):
 
 
 def larger(arguments):
+    methods = {
+        "matac": by("matac", refine="none", time_limit=3),
+        "matac, then ortools": by("matac", refine="ortools", time_limit=3),
+        "ortools": by("ortools", refine="none", time_limit=3),
+    }
+
     def row(jobs, vehicles):
         costs = []
         for seed in range(FIRST_SEED, FIRST_SEED + 3):
             instance = generate_roadmap(jobs, seed=seed, nodes=200).instance()
             instance = instance.under(mfsolver.Rules(vehicles=vehicles))
-            runs = [("matac", "none"), ("matac", "ortools"), ("ortools", "none")]
-            costs.append(
-                [mfsolver.solve(instance, b, refine=r, time_limit=3).cost for b, r in runs]
-            )
+            costs.append([method(instance).cost for method in methods.values()])
         return jobs, vehicles, *map(figure, np.mean(costs, axis=0))
 
-    header = ["Jobs", "Vehicles", "matac", "matac, then ortools", "ortools"]
-    print_table(header, map(row, (16, 40, 120), (3, 5, 12)))
+    rows = (row(jobs, vehicles) for jobs, vehicles in [(16, 3), (40, 5), (120, 12)])
+    print_table(["Jobs", "Vehicles", *methods], rows)
 
 
 def westminster(arguments):
-    roads, path = arguments.data / "roads" / "westminster.graphml", SCRATCH / "westminster.csv"
+    roads = arguments.data / "roads" / "westminster.graphml"
+    path = SCRATCH / "westminster.csv"
     network = mfsolver.read_roads(roads)
     ends = np.random.default_rng(0).choice(network.nodes[network.core], (50_000, 2))
     warm_up()

@@ -32,7 +32,7 @@ from .errors import (
 from .evaluation import Evaluation, Violation, evaluate
 from .generators import generate
 from .io import ReadOptions, read_roads, write_instance
-from .methods.matac.planning import Dispatcher
+from .methods.matac.dispatcher import Dispatcher
 from .methods.meanfield.clustering import Sites
 from .methods.meanfield.control import LinearProgram
 from .methods.meanfield.model import CellModel, Controller, FlowPlan

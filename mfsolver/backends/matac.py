@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from mfsolver.backends.base import BaseBackend, Capability
 from mfsolver.learning.devices import wants_gpu
-from mfsolver.methods.matac import planning
-from mfsolver.methods.matac.policies import offer_policy_plans
-from mfsolver.methods.matac.rules import offer_greedy
+from mfsolver.methods.matac import scope
+from mfsolver.methods.matac.baselines import offer_greedy
+from mfsolver.methods.matac.planning import offer_policy_plans
 from mfsolver.model import Instance, arrays
 from mfsolver.runtime.run import Run
+
+_MAX_SAMPLES = 10**6
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Matac(BaseBackend):
     """
 
     name = "matac"
-    features = planning.FEATURES
+    features = scope.FEATURES
     capabilities = frozenset({Capability.SHARES_TIME})
 
     checkpoint: str | os.PathLike[str] | None = None
@@ -35,16 +37,12 @@ class Matac(BaseBackend):
 
     def __post_init__(self) -> None:
         if self.samples is not None:
-            arrays.require(
-                arrays.counts("samples", self.samples, (), 0) <= 1e6,
-                "samples",
-                self.samples,
-                "the limit is a million",
-            )
-        wants_gpu(self.device)
+            count = arrays.counts("samples", self.samples, (), minimum=0)
+            arrays.require(count <= _MAX_SAMPLES, "samples", self.samples, "the limit is a million")
+        wants_gpu(self.device)  # It raises if the device is unknown or missing.
 
     def why_not(self, instance: Instance) -> str | None:
-        return planning.why_not(instance, planning.MAX_PACKAGES, planning.MAX_VEHICLES)
+        return scope.why_no_game(instance, scope.POLICY_LIMIT)
 
     def solve(self, instance: Instance, run: Run) -> None:
         offer_policy_plans(self.name, self.checkpoint, self.device, self.samples, run)
@@ -61,10 +59,10 @@ class GreedyLoadFirst(BaseBackend):
     """Each free vehicle fills up with the shortest jobs, then delivers them (GLF)."""
 
     name = "glf"
-    features = planning.FEATURES
+    features = scope.FEATURES
 
     def why_not(self, instance: Instance) -> str | None:
-        return planning.why_not(instance, 3000, 3000)
+        return scope.why_no_game(instance, scope.GREEDY_LIMIT)
 
     def solve(self, instance: Instance, run: Run) -> None:
         offer_greedy(run, self.name)

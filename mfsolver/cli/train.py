@@ -3,11 +3,14 @@
 import argparse
 
 from mfsolver.cli.common import Commands
+from mfsolver.cli.options import add_options, given_options
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.learning.checkpoint import Checkpoint
-from mfsolver.learning.devices import DEVICES
-from mfsolver.pipeline.training import RECIPES, train
+from mfsolver.model.options import options_of
+from mfsolver.pipeline.recipes import METHODS
+from mfsolver.pipeline.training import train
+from mfsolver.pipeline.training_options import TrainingOptions
 from mfsolver.plot import check_picture, plot_training
 
 
@@ -16,32 +19,21 @@ def add_to(commands: Commands) -> None:
         "train",
         help="train a policy",
         description="Trains a policy. Run the same command again to resume.",
+        conflict_handler="resolve",
     )
     add = parser.add_argument
-    add("method", choices=[kind for kind in RECIPES if "-" not in kind])
+    add("method", choices=METHODS)
     add("--output", required=True, metavar="FILE", help="the checkpoint, for --checkpoint")
-    add("--recipe", choices=["improved", "paper"], default="improved")
-    add("--steps", type=int, metavar="N", help="updates in all; 0 writes untrained weights")
-    add("--seed", type=int, metavar="N", help="(default: 0)")
-    add("--batch", type=int, metavar="N", help="scenarios per update, or PPO's first minibatch")
-    add("--final-batch", type=int, metavar="N", help="PPO's last minibatch")
-    add("--learning-rate", type=float, metavar="X")
-    add("--clusters", type=int, metavar="K", help="for the paper's MFVRP recipe (default: 5)")
-    add("--rank-one", action="store_true", default=None, help="the paper's rank-1 action")
-    add("--roads", metavar="GRAPHML", help="the map to train on (default: generated ones)")
-    add("--weight", metavar="ATTRIBUTE", help="its edges' length (default: length)")
-    add("--vehicles", type=int, metavar="N", help="for the paper's road recipes (default: 3)")
-    add("--capacity", type=int, metavar="N", help="for the paper's road recipes (default: 2)")
-    add("--step-length", type=float, metavar="X", help="for the paper's road recipes (default: 1)")
-    add("--patience", type=int, metavar="N", help="stop after N validations without a gain")
-    add("--device", choices=DEVICES, help="(default: a GPU if there is one)")
     add("--plot", metavar="FILE", help="draw the training curves as .png or .svg")
     add("--quiet", action="store_true", help="print no progress")
+    add_options(parser, TrainingOptions, "the training")
+    # A switch whose absence is None, for "as before", which ``add_options`` cannot tell.
+    summary = options_of(TrainingOptions)["rank_one"].summary
+    add("--rank-one", action="store_true", default=None, help=summary)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    options = {key: value for key, value in vars(arguments).items() if key not in _OWN}
     if arguments.plot:
         check_picture(arguments.plot)
     if not arguments.quiet:
@@ -51,11 +43,13 @@ def run(arguments: argparse.Namespace) -> Exit:
         def report(checkpoint: Checkpoint, step: int) -> None:
             latest = checkpoint.history[-1]
             show(f"step {step}", step / checkpoint.settings["steps"], {"cost": latest["cost"]})
-            if step == checkpoint.step + 1 and not arguments.quiet:
+            is_news = step == checkpoint.step + 1
+            if is_news and not arguments.quiet:
                 figures = ", ".join(f"{name} {value:.5g}" for name, value in latest.items())
                 warn(f"{checkpoint.seconds:5.0f} s on {checkpoint.device}: {figures}")
 
-        checkpoint = train(**options, progress=report)
+        options = given_options(arguments, TrainingOptions)
+        checkpoint = train(arguments.method, arguments.output, progress=report, **options)
     if arguments.plot:
         plot_training(checkpoint.history, checkpoint.title, arguments.plot)
     costs = [entry["cost"] for entry in checkpoint.history]
@@ -65,6 +59,3 @@ def run(arguments: argparse.Namespace) -> Exit:
         f"best.\nUse it with --checkpoint {arguments.output}"
     )
     return Exit.OK
-
-
-_OWN = ("run", "plot", "quiet")

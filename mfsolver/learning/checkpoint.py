@@ -15,8 +15,13 @@ import numpy as np
 from mfsolver.errors import InputError
 from mfsolver.io.files import replacing
 
-FORMAT, VERSION = "mfsolver-checkpoint", 1
-MAX_BYTES = 2**30
+FORMAT = "mfsolver-checkpoint"
+VERSION = 1
+MAX_BYTES = 2**30  # Unpacked. A small archive could otherwise fill the memory.
+
+_HEADER = ("kind", "settings", "step", "seconds", "device", "history")  # The fields kept as JSON.
+_WEIGHTS, _STATE = "weights/", "state/"  # How the names of those arrays begin.
+_READ_ERRORS = (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 Weights: TypeAlias = dict[str, Any]
 """Arrays by their path in the network, such as ``hidden/kernel``."""
@@ -36,6 +41,8 @@ class Checkpoint:
         How far training got, how long that took, where, and each validation's figures.
     state
         The trainer's arrays at ``step``.
+    path
+        The file that it was read from, for messages.
     """
 
     kind: str
@@ -52,12 +59,17 @@ class Checkpoint:
     def title(self) -> str:
         return f"{self.kind}: {self.seconds:.0f} s on {self.device}"
 
+    @property
+    def label(self) -> str:
+        """What a result's stages call this policy."""
+        return self.kind if self.step else f"{self.kind}:untrained"
+
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {name: getattr(self, name) for name in _HEADER}
         arrays = {
             "header": np.array(json.dumps({"format": FORMAT, "version": VERSION, **header})),
-            **{f"weights/{name}": array for name, array in self.weights.items()},
-            **{f"state/{index}": array for index, array in enumerate(self.state)},
+            **{f"{_WEIGHTS}{name}": array for name, array in self.weights.items()},
+            **{f"{_STATE}{index}": array for index, array in enumerate(self.state)},
         }
         with replacing(path) as scratch, scratch.open("wb") as stream:
             np.savez_compressed(stream, **arrays)
@@ -75,25 +87,14 @@ class Checkpoint:
         return {name: array.astype(np.float32) for name, array in self.weights.items()}
 
 
-_HEADER = ("kind", "settings", "step", "seconds", "device", "history")
-
-
 def load_checkpoint(path: str | os.PathLike[str], kinds: Collection[str]) -> Checkpoint:
     """Reads a checkpoint, which must be of one of ``kinds``."""
     try:
         checkpoint = _read(path)
     except InputError:
         raise
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as e:
-        cause = getattr(e, "strerror", None) or "it is damaged, or no checkpoint"
+    except _READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or no checkpoint"
         raise InputError(f"Cannot read {path}: {cause}. `mfsolver train` makes one.") from None
     if checkpoint.kind not in kinds:
         wanted = " or ".join(kinds)
@@ -113,7 +114,7 @@ def _read(path: str | os.PathLike[str]) -> Checkpoint:
         if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
             raise InputError(f"{path} unpacks to more than {MAX_BYTES >> 30} GB, the limit.")
         arrays = dict(archive)
-    header = json.loads(arrays["header"].item())
+    header = json.loads(arrays.pop("header").item())
     if header["format"] != FORMAT or not isinstance(header["settings"], dict):
         raise ValueError(header["format"])
     if header["version"] != VERSION:
@@ -121,7 +122,11 @@ def _read(path: str | os.PathLike[str]) -> Checkpoint:
             f"{path} has version {header['version']!r}, and this mfsolver reads {VERSION}. "
             "Upgrade mfsolver."
         )
-    weights = {name[8:]: array for name, array in arrays.items() if name.startswith("weights/")}
-    state = [arrays[f"state/{index}"] for index in range(len(arrays) - len(weights) - 1)]
+    weights = {
+        name.removeprefix(_WEIGHTS): array
+        for name, array in arrays.items()
+        if name.startswith(_WEIGHTS)
+    }
+    state = [arrays[f"{_STATE}{index}"] for index in range(len(arrays) - len(weights))]
     fields = {name: header[name] for name in _HEADER}
     return Checkpoint(weights=weights, state=state, path=str(path), **fields)

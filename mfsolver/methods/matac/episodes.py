@@ -1,72 +1,110 @@
-"""Plans with a policy of the paper's recipe, by playing its game. It runs in JAX on any device."""
+"""What the learner needs of a game, and whole episodes of play in JAX."""
+
+from typing import Any, NamedTuple, Protocol
 
 import jax
-import numpy as np
+import jax.numpy as jnp
 
-from mfsolver.errors import InputError
-from mfsolver.learning.checkpoint import Checkpoint
-from mfsolver.methods.matac import arenas, learner
-from mfsolver.methods.matac.game import Packages, start
-from mfsolver.methods.matac.planning import stage_of
-from mfsolver.methods.matac.stops import DONE, WAITING, Game
-from mfsolver.model import RoadGraph
-from mfsolver.model.arrays import Ints
-from mfsolver.runtime.run import Run
-
-_BATCH = 257  # Episodes between two looks at the clock: all of them at effort 1.
-_play = jax.jit(learner.play, static_argnums=0)
+from mfsolver.learning.checkpoint import Weights
 
 
-def offer_episodes(checkpoint: Checkpoint, samples: int, run: Run) -> None:
-    """The greedy episode and ``samples`` others. Those that leave packages give no plan."""
-    game, count = Game(run.instance), run.instance.num_jobs
-    arena, nodes = _arena_and_nodes(checkpoint, game)
-    key = jax.random.key(run.seed)
-    shapes = jax.eval_shape(arena.initial_weights, key)
-    weights = checkpoint.fitting({name: array.shape for name, array in shapes.items()})
-    pickups, dropoffs, starts = jax.numpy.split(nodes, [count, 2 * count])
-    packages, size = Packages(pickups, dropoffs), min(samples + 1, _BATCH)
-    begin = jax.tree.map(
-        lambda x: np.repeat(np.asarray(x)[None], size, axis=0), (packages, start(starts, count))
+class Opening(NamedTuple):
+    """A batch of games: the *settings*, which last an episode, and the first states."""
+
+    setting: Any
+    state: Any
+
+
+class Turn(NamedTuple):
+    """Who decides in a batch of states. An *agent* is a vehicle whose turn it is.
+
+    Attributes
+    ----------
+    allowed
+        (batch, agents, actions) what each may do.
+    vehicles
+        (batch, agents) which vehicle each is.
+    is_over
+        (batch,) whether all packages are delivered.
+    """
+
+    allowed: jax.Array
+    vehicles: jax.Array
+    is_over: jax.Array
+
+
+class Episodes(NamedTuple):
+    """(episodes, steps, ...) except for ``setting``. There is one more state than steps."""
+
+    setting: Any
+    states: Any
+    actions: jax.Array
+    rewards: jax.Array
+
+
+class Arena(Protocol):
+    """A game with its network. All arrays have the batch first.
+
+    Attributes
+    ----------
+    horizon
+        The steps of an episode. One that is over before then is played on, to no effect.
+    window
+        The steps of an episode that one sample holds.
+    """
+
+    horizon: int
+    window: int
+    discount: float
+    num_vehicles: int
+
+    def initial_weights(self, key: jax.Array) -> Weights: ...
+
+    def draw(self, key: jax.Array, batch: int) -> Opening:
+        """Random games."""
+
+    def turn(self, setting: Any, state: Any) -> Turn: ...
+
+    def scores(self, weights: Weights, setting: Any, state: Any) -> jax.Array:
+        """(batch, agents, actions) logits or values."""
+
+    def advance(self, setting: Any, state: Any, actions: jax.Array) -> tuple[Any, jax.Array]:
+        """The next state, and the (batch, agents) rewards."""
+
+    def figures(self, episodes: Episodes) -> dict[str, jax.Array]:
+        """For validation, with a ``cost``."""
+
+
+def play_episodes(
+    arena: Arena,
+    weights: Weights,
+    opening: Opening,
+    key: jax.Array,
+    heat: jax.typing.ArrayLike = 0.0,
+    epsilon: jax.typing.ArrayLike = 0.0,
+) -> Episodes:
+    """Each agent takes its best score after Gumbel noise times ``heat``.
+
+    With the chance ``epsilon``, it takes any allowed action instead.
+    """
+    setting = opening.setting
+
+    def advance(state: Any, key: jax.Array) -> tuple[Any, Episodes]:
+        allowed = arena.turn(setting, state).allowed
+        noise = jax.random.gumbel(key, allowed.shape)
+        dice = jax.random.uniform(jax.random.fold_in(key, 1), (*allowed.shape[:-1], 1))
+        scores = arena.scores(weights, setting, state) + heat * noise
+        actions = best_allowed(jnp.where(dice < epsilon, noise, scores), allowed)
+        after, rewards = arena.advance(setting, state, actions)
+        return after, Episodes(None, state, actions, rewards)
+
+    last, by_step = jax.lax.scan(advance, opening.state, jax.random.split(key, arena.horizon))
+    states = jax.tree.map(
+        lambda past, end: jnp.concatenate([past, end[None]]), by_step.states, last
     )
-    heat = 1 if checkpoint.kind == "matac-paper" else 0.02
-    for first in range(0, samples + 1, size):
-        if run.should_stop():
-            return
-        if first == 0:
-            run.begin(stage_of(checkpoint))
-        heats = np.where(first + np.arange(size) == 0, 0, heat)[:, None, None]
-        batch = jax.device_get(_play(arena, weights, begin, jax.random.fold_in(key, first), heats))
-        is_complete = (batch.states.holder[:, -1] == DONE).all(axis=1)
-        for row in np.flatnonzero(is_complete[: samples + 1 - first]):
-            episode = jax.tree.map(lambda x, row=row: x[row], batch)
-            run.offer(game.solution(*_events(episode, len(arena.map.steps))))
+    by_episode = jax.tree.map(lambda array: array.swapaxes(0, 1), by_step._replace(states=states))
+    return by_episode._replace(setting=setting)
 
 
-def _arena_and_nodes(checkpoint: Checkpoint, game: Game) -> tuple[arenas.PaperArena, Ints]:
-    """The arena that the policy is tied to, and the node of each of the game's points."""
-    metric, settings = game.instance.metric, checkpoint.settings
-    if not isinstance(metric, RoadGraph):
-        raise InputError(f"{checkpoint.path} needs the map {settings['roads']}. Give --roads.")
-    step_length = arenas.tied_step_length(metric.network, settings)
-    if step_length is None:
-        raise InputError(f"{checkpoint.path} was trained on another map: {settings['roads']}.")
-    fleet = (len(game.types), int(1 / max(game.loads.max(), 1e-9)))
-    if fleet != (trained := (settings["vehicles"], settings["capacity"])):
-        raise InputError(f"{checkpoint.path} is for (vehicles, capacity) {trained}, not {fleet}.")
-    return arenas.PaperArena(metric.network, step_length, *fleet), metric.used[game.places]
-
-
-def _events(episode: learner.Episodes, num_nodes: int) -> tuple[Ints, Ints]:
-    """The vehicle and the package of each pickup and drop-off, in order."""
-    origins, destinations = episode.setting
-    before, after = episode.states.holder[:-1], episode.states.holder[1:]
-    steps, packages = np.nonzero(before != after)
-    before, after = before[steps, packages], after[steps, packages]
-    vehicles = np.maximum(before, after)
-    # A package that goes nowhere is loaded and unloaded in one step, so no state shows its holder.
-    is_instant = (before == WAITING) & (after == DONE)
-    loaders = episode.actions[steps] == 1 + num_nodes + destinations[packages, None]
-    loaders &= episode.states.source[steps] == origins[packages, None]
-    vehicles = np.where(is_instant, loaders.argmax(axis=1), vehicles)
-    return vehicles.repeat(1 + is_instant), packages.repeat(1 + is_instant)
+def best_allowed(scores: jax.Array, allowed: jax.Array) -> jax.Array:
+    return jnp.where(allowed, scores, -jnp.inf).argmax(axis=-1)

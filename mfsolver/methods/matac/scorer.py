@@ -1,25 +1,33 @@
-"""The network that scores candidate stops, for any map, fleet and number of packages.
+"""The network that scores the actions of the game at stops, for any map, fleet and packages.
 
-It has one token for each vehicle and package, made of shortest-path times. Tokens exchange means
-over vehicles and over packages, and over the packages that combine well with their own.
+It has one token for each pair of a vehicle and a package. Tokens exchange means over vehicles and
+over packages, and over the packages that combine well with their own. The constants are rules of
+thumb, and part of every trained policy.
 """
-
-from functools import partial
 
 import numpy as np
 
-from mfsolver.learning import arrays
-from mfsolver.learning.arrays import Array, scan
+from mfsolver.learning.arrays import Array, dense, shapes_of
 from mfsolver.learning.checkpoint import Weights
-from mfsolver.methods.matac import stops
-from mfsolver.methods.matac.stops import DONE, WAITING, Problem, State
-from mfsolver.runtime.stopping import Stop
+from mfsolver.methods.matac.holders import DONE
+from mfsolver.methods.matac.observation import (
+    PACKAGE_INPUTS,
+    PAIR_INPUTS,
+    VEHICLE_INPUTS,
+    Observation,
+    observe,
+)
+from mfsolver.methods.matac.stops import StopState, StopTables, allowed_stops, mover
 
-_WIDTH, _FAR = 32, 3.0  # "Far" stands in where there is no such stop.
+_WIDTH = 32  # Of a token.
+_RIVAL_DECAY = 2  # How fast a rival counts for less, per leg that it lags behind the quickest.
+_LONGEST_LAG = 3  # Legs. Rivals that lag by more all count alike.
+_TINY = 1e-3  # Added to a sum of weights, so that the mean over nothing is 0.
+
 LAYERS = {
-    "pair": (17, _WIDTH),
-    "package": (8, _WIDTH),
-    "vehicle": (9, _WIDTH),
+    "pair": (PAIR_INPUTS, _WIDTH),
+    "package": (PACKAGE_INPUTS, _WIDTH),
+    "vehicle": (VEHICLE_INPUTS, _WIDTH),
     "packages": (3 * _WIDTH, _WIDTH),
     "neighbours": (4 * _WIDTH, _WIDTH),
     "vehicles": (2 * _WIDTH, _WIDTH),
@@ -30,119 +38,74 @@ LAYERS = {
     "overall": (2 * _WIDTH, _WIDTH),
     "decide-overall": (_WIDTH, 2),
 }
-SHAPES = arrays.shapes_of(LAYERS)
+SHAPES = shapes_of(LAYERS)
 
 
-def scores(weights: Weights, problem: Problem, state: State) -> Array:
+def best_stop(weights: Weights, tables: StopTables, state: StopState, bonus: Array) -> Array:
+    """(batch,) the allowed action whose score plus ``bonus`` is highest."""
+    xp = state.at.__array_namespace__()
+    values = scores(weights, tables, state) + bonus
+    return xp.where(allowed_stops(tables, state), values, -np.inf).argmax(axis=1)
+
+
+def scores(weights: Weights, tables: StopTables, state: StopState) -> Array:
     """(batch, packages + 1) the logits or the values of the mover's actions."""
     xp = state.at.__array_namespace__()
-    dense = partial(arrays.dense, weights)
+    seen = observe(tables, state)
+    moving = mover(state)
+    is_mover = (xp.arange(state.at.shape[1]) == moving[:, None]).astype("float32")
 
-    def layer(name: str, *parts: Array) -> Array:
-        return xp.maximum(dense(name, xp.concatenate(parts, axis=-1)), 0)
+    # (batch, vehicles, packages, width), and 0 where the package is not the vehicle's concern.
+    packages = dense(weights, "package", seen.packages)
+    vehicles = dense(weights, "vehicle", seen.vehicles)
+    tokens = _relu(dense(weights, "pair", seen.pairs) + packages[:, None] + vehicles[:, :, None])
+    tokens = tokens * seen.concerns[..., None]
+    own = xp.take_along_axis(tokens, moving[:, None, None, None], axis=1)[:, 0]
 
-    def mean(weight: Array, values: Array) -> Array:
-        return (weight / (weight.sum(axis=-1, keepdims=True) + 1e-3)) @ values
+    # A package hears of the mover, its rivals and other packages, and a vehicle of its packages.
+    packages = _layer(weights, "packages", own, _mean_of_rivals(seen, tokens, is_mover), packages)
+    neighbours = [_mean(affinity, packages) for affinity in seen.affinities]
+    packages = packages + _layer(weights, "neighbours", packages, *neighbours)
+    workload = _mean(seen.concerns[:, :, None], tokens)[:, :, 0]
+    vehicles = _layer(weights, "vehicles", workload, vehicles)
 
-    pair, package, vehicle, concerns, affinities = _observe(problem, state)
-    package, vehicle = dense("package", package), dense("vehicle", vehicle)
-    tokens = xp.maximum(dense("pair", pair) + package[:, None] + vehicle[:, :, None], 0)
-    tokens = tokens * concerns[..., None]
-    is_mover = (xp.arange(state.at.shape[1]) == stops.mover(state)[:, None]).astype("float32")
-    own = xp.take_along_axis(tokens, stops.mover(state)[:, None, None, None], 1)[:, 0]
-
-    # Rivals count by how soon they could finish the package.
-    rivalry = concerns * (1 - is_mover[..., None]) * xp.exp(-2 * xp.clip(pair[..., 0], 0, 3))
-    rivals = (tokens * (rivalry / (rivalry.sum(axis=1, keepdims=True) + 1e-3))[..., None]).sum(1)
-    package = layer("packages", own, rivals, package)
-    package = package + layer("neighbours", package, *(mean(one, package) for one in affinities))
-    vehicle = layer("vehicles", mean(concerns[:, :, None], tokens)[:, :, 0], vehicle)
-    others = (state.active | (state.ready > 0)) * (1 - is_mover)
-    left = (state.holder != DONE).astype("float32")
-    groups = ((is_mover, vehicle), (others, vehicle), (left, package))
-    context = layer("context", *(mean(weight[:, None], values) for weight, values in groups))
-    candidates = xp.maximum(dense("candidate", xp.concatenate([package, own], -1)) + context, 0)
-    overall = dense("decide-overall", layer("overall", context))[:, 0]
-    advantages = dense("decide", layer("compare", candidates))[..., 0]
-    return xp.concatenate([advantages, overall[:, :1]], axis=1) + overall[:, 1:]
-
-
-def rollout(
-    weights: Weights, problem: Problem, state: State, noise: Array, stop: Stop | None = None
-) -> tuple[Array, Array]:
-    """Plays the best scores plus (steps, batch, packages + 1) ``noise``.
-
-    Returns each game's makespan, and the (steps, 2, batch) movers and actions. Raises
-    ``TimeoutError`` on ``stop``.
-    """
-    xp = noise.__array_namespace__()
-
-    def play(state: State, noise: Array) -> tuple[State, Array]:
-        if stop is not None and stop():
-            raise TimeoutError
-        action = choose(weights, problem, state, noise)
-        return stops.step(problem, state, action), xp.stack([stops.mover(state), action])
-
-    state, events = scan(play, state, noise)
-    return stops.span(problem, state), events
-
-
-def choose(weights: Weights, problem: Problem, state: State, noise: Array = 0) -> Array:
-    xp, values = state.at.__array_namespace__(), scores(weights, problem, state) + noise
-    return xp.where(stops.allowed(problem, state), values, -np.inf).argmax(axis=1)
-
-
-def _observe(problem: Problem, state: State) -> tuple[Array, Array, Array, Array, list[Array]]:
-    """The inputs by pair, package and vehicle, which pairs matter, and how packages combine."""
-    xp, count = state.at.__array_namespace__(), state.holder.shape[1]
-    times, pick, drop = problem.times, slice(count), slice(count, 2 * count)
-    loads, is_waiting = problem.loads.astype("float32"), state.holder == WAITING
-    holds = state.holder[:, None] == xp.arange(state.at.shape[1])[:, None]
-    concerns = holds | (is_waiting[:, None] & state.active[..., None])
-
-    def least(values: Array, where: Array, axis: int = -1) -> Array:
-        return xp.minimum(xp.where(where, values, _FAR).min(axis=axis), _FAR)
-
-    def stacked(*columns: Array) -> Array:
-        return xp.stack(xp.broadcast_arrays(*columns), axis=-1).astype("float32")
-
-    loaded = xp.diagonal(times[:, pick, drop], axis1=1, axis2=2)
-    partner = is_waiting[:, None] & ~xp.eye(count, dtype=bool)
-    pooling, chaining = times[:, pick, pick] + times[:, drop, drop], times[:, drop, pick]
-    affinities = [xp.exp(-2 * gap) * partner for gap in (pooling, 2 * chaining, 2 * chaining.mT)]
-    near = [least(gap, partner) for gap in (pooling, chaining, times[:, pick, pick])]
-    package = stacked(
-        is_waiting, loaded, loads, *near, *(xp.log1p(a.sum(-1)) for a in affinities[:2])
+    # (batch, 1, 2 width). A vehicle that retired unused is padding, and is left out.
+    is_other = (state.active | (state.ready > 0)) * (1 - is_mover)
+    is_left = (state.holder != DONE).astype("float32")
+    context = _layer(
+        weights,
+        "context",
+        _mean(is_mover[:, None], vehicles),
+        _mean(is_other[:, None], vehicles),
+        _mean(is_left[:, None], packages),
     )
 
-    now = xp.where(state.active, state.ready, np.inf).min(axis=1, keepdims=True)
-    busy, reach = state.ready - now, xp.take_along_axis(times, state.at[..., None], 1)
-    to_next = xp.where(holds, reach[..., drop], reach[..., pick])
-    finish = busy[..., None] + to_next + loaded[:, None] * ~holds
-    on_board, cargo = (holds * loads[:, None]).sum(-1), holds.sum(-1)
-    errand = (holds * reach[..., drop]).sum(-1) / xp.maximum(cargo, 1)
-    fits = holds | stops.has_room(problem, holds)
-    # The mean way from and to the drop-offs of what a vehicle holds.
-    share = (holds / xp.maximum(cargo, 1)[..., None]).astype("float32")
-    ways = (times[:, pick, drop].mT, times[:, drop, drop].mT, chaining)
-    via_pick, via_drop, after = (share @ way for way in ways)
-    unloaded = xp.where(fits, finish, busy[..., None] + errand[..., None] + after + loaded[:, None])
-    soonest = xp.where(concerns, unloaded, 99).min(axis=1, keepdims=True)
-    slack = stops.span(problem, state)[:, None] - now
-    pair = stacked(
-        *(unloaded - soonest, finish, to_next, holds, fits, via_pick, via_drop, after),
-        to_next - least(to_next, concerns & fits)[..., None],
-        to_next + via_pick - errand[..., None],
-        problem.home[..., drop],
-        xp.maximum(finish + problem.home[..., drop] - slack[..., None], 0),
-        *(to_next < 0.3, soonest, xp.minimum(to_next, 1), holds * near[1][:, None]),
-        finish - xp.where(concerns, finish, 0).max(axis=2, keepdims=True),
-    )
-    working = state.active.sum(axis=1, keepdims=True)
-    work = (is_waiting * (loaded + 0.5)).sum(axis=1, keepdims=True) / working
-    vehicle = stacked(
-        *(xp.maximum(busy, 0), on_board, xp.minimum(cargo, 4), errand, state.active, slack),
-        *(xp.minimum(work, 8) / 2, 1 / working, 2 / (1 + is_waiting.sum(axis=1, keepdims=True))),
-    )
-    pair, vehicle = xp.clip(pair, -6, 6), xp.clip(vehicle, -6, 6)
-    return pair, package, vehicle, concerns.astype("float32"), affinities
+    # Each action's advantage, plus the value of the state.
+    candidates = _relu(dense(weights, "candidate", xp.concatenate([packages, own], -1)) + context)
+    overall = dense(weights, "decide-overall", _layer(weights, "overall", context))[:, 0]
+    to_serve = dense(weights, "decide", _layer(weights, "compare", candidates))[..., 0]
+    to_retire, value = overall[:, :1], overall[:, 1:]
+    return xp.concatenate([to_serve, to_retire], axis=1) + value
+
+
+def _mean_of_rivals(seen: Observation, tokens: Array, is_mover: Array) -> Array:
+    """(batch, packages, width) over the other vehicles, by how soon they could be done."""
+    xp = tokens.__array_namespace__()
+    promptness = xp.exp(-_RIVAL_DECAY * xp.clip(seen.lag, 0, _LONGEST_LAG))
+    rivalry = seen.concerns * (1 - is_mover[..., None]) * promptness
+    shares = rivalry / (rivalry.sum(axis=1, keepdims=True) + _TINY)
+    return (tokens * shares[..., None]).sum(axis=1)
+
+
+def _mean(counts: Array, values: Array) -> Array:
+    """(..., m, width) from (..., n, width) ``values`` and (..., m, n) how much each counts."""
+    return (counts / (counts.sum(axis=-1, keepdims=True) + _TINY)) @ values
+
+
+def _layer(weights: Weights, name: str, *inputs: Array) -> Array:
+    xp = inputs[0].__array_namespace__()
+    return _relu(dense(weights, name, xp.concatenate(inputs, axis=-1)))
+
+
+def _relu(values: Array) -> Array:
+    return values.__array_namespace__().maximum(values, 0)

@@ -1,8 +1,12 @@
-"""The delivery game with decisions only at stops, on shortest-path times. It needs no map.
+"""The game at stops: deliveries with decisions only at stops, on shortest-path times and no map.
 
-The vehicle that is free first chooses a package to fetch, one of its own to deliver, or to retire.
-A choice claims the package at once, so two vehicles never go for the same one. Every plan is the
-outcome of some such choices. All arrays have the batch first, and may be NumPy's or JAX's.
+The vehicle that is free first, the *mover*, chooses a package to fetch, one of its own to deliver,
+or to retire. An action is the package's index, or the number of packages to retire. A choice claims
+the package at once, so two vehicles never go for the same one. Every plan is the outcome of some
+such choices.
+
+*Points* are the pickups, then the drop-offs, then the vehicles' starts. Tables and states have the
+batch first, and their arrays may be NumPy's or JAX's.
 """
 
 from functools import cached_property
@@ -11,22 +15,24 @@ from typing import NamedTuple
 import numpy as np
 
 from mfsolver.learning.arrays import Array
+from mfsolver.methods.matac.holders import DONE, WAITING, all_delivered
 from mfsolver.model import OPEN, Instance, Solution
 from mfsolver.model.arrays import Floats, Ints, offsets_of
 from mfsolver.model.tolerance import SEARCH, allowance
 
-WAITING, DONE = -1, -2  # Otherwise a package's holder is a vehicle.
-_FORBIDDING = 1000  # A leg of so many usual ones stands for "no way".
+# Vehicles. A policy of the paper's recipe is tied to its fleet, which may be as large as this.
+MAX_TIED_FLEET = 32
+_FORBIDDING = 1000  # A leg of so many usual ones stands for "no way". A rule of thumb.
 _LONGEST = 1e12  # In typical legs. Beyond it, the network's float32 could overflow.
 
 
-class Problem(NamedTuple):
-    """Points are the pickups, then the drop-offs, then the vehicles' starts.
+class StopTables(NamedTuple):
+    """What stays fixed during a game. Times are finite, and in units of a typical leg.
 
     Attributes
     ----------
     times
-        (batch, points, points) to drive there and serve it, in units of a typical leg.
+        (batch, points, points) to drive there and serve it.
     home
         (batch, vehicles, points) to end the route from there.
     loads
@@ -38,9 +44,18 @@ class Problem(NamedTuple):
     loads: Array
 
 
-class State(NamedTuple):
-    """Each vehicle's last chosen point, when it is done there, whether it goes on, and each
-    package's holder. Retired vehicles and delivered packages also serve as padding."""
+class StopState(NamedTuple):
+    """The choices so far. Retired vehicles and delivered packages also serve as padding.
+
+    Attributes
+    ----------
+    at, ready
+        (batch, vehicles) the last point that each chose, and when it is done there.
+    active
+        (batch, vehicles) whether it has not retired. At least one is always active.
+    holder
+        (batch, packages) a vehicle, ``WAITING`` or ``DONE``.
+    """
 
     at: Array
     ready: Array
@@ -48,18 +63,38 @@ class State(NamedTuple):
     holder: Array
 
 
-class Game:
-    """An instance in the game's terms. Its points are those of a :class:`Problem`."""
+class StopGame:
+    """An instance in the game's terms.
+
+    Attributes
+    ----------
+    types
+        (vehicles,) each one's row of the fleet.
+    places
+        (points,) each one's place in the metric.
+    loads
+        (packages,) as in :class:`StopTables`.
+    """
 
     def __init__(self, instance: Instance) -> None:
         jobs, fleet = instance.jobs, instance.fleet
         self.instance = instance
         self.types = np.repeat(np.arange(fleet.num_types), vehicle_counts(instance))
+        self.num_packages = instance.num_jobs
+        self.num_vehicles = len(self.types)
         self.places = np.append(jobs.places.T, fleet.start[self.types])
-        self._service = np.append(jobs.service.T, np.zeros(len(self.types)))
+        self._service = np.append(jobs.service.T, np.zeros(self.num_vehicles))
         room = float(allowance(fleet.capacity[self.types].min(), SEARCH))
         # An empty vehicle can always take a package, so every game comes to an end.
         self.loads = np.minimum(jobs.load, room) / (room or 1.0)
+
+    def dropoffs(self, packages: Array) -> Array:
+        """The points at which ``packages`` are delivered. A pickup has its package's index."""
+        return self.num_packages + packages
+
+    def starts(self) -> Ints:
+        """(vehicles,) the points at which they start."""
+        return 2 * self.num_packages + np.arange(self.num_vehicles)
 
     def times(self, origins: Array, points: Array) -> Floats:
         """To drive to ``points`` and serve them, or infinity with no road. The two broadcast."""
@@ -70,13 +105,14 @@ class Game:
         """To end the vehicles' routes from ``points``. One that never left has no way to go."""
         ends = self.instance.fleet.end[self.types[vehicles]]
         times = self.instance.travel_times(self.places[points], np.maximum(ends, 0))
-        return np.where((ends == OPEN) | (points >= 2 * self.instance.num_jobs), 0, times)
+        is_start = points >= 2 * self.num_packages
+        return np.where((ends == OPEN) | is_start, 0, times)
 
     @cached_property
     def unit(self) -> float:
-        """The mean time from a drop-off to a pickup, without the legs that no plan should use."""
-        count, points = self.instance.num_jobs, np.arange(len(self.places))
-        times = self.times(points[:, None], points)
+        """The typical leg: the mean from a drop-off to a pickup, without the forbidding ones."""
+        count = self.num_packages
+        times = self._all_times()
         real = times[(times > 0) & np.isfinite(times)]
         usual = np.quantile(real, 0.5, method="lower") if len(real) else 1.0
         links = times[count : 2 * count, :count]
@@ -84,79 +120,109 @@ class Game:
         return float(links.mean() if links.any() else usual)
 
     @cached_property
-    def problem(self) -> Problem:
-        """With a batch of one, in times of :attr:`unit`."""
-        points, vehicles = np.arange(len(self.places)), np.arange(len(self.types))
-        tables = [self.times(points[:, None], points), self.times_home(vehicles[:, None], points)]
-        tables = [table[None] / self.unit for table in tables]
-        no_road = _FORBIDDING * max(t.max(where=np.isfinite(t), initial=1) for t in tables)
-        times, home = (np.minimum(t, min(no_road, _LONGEST)).astype(np.float32) for t in tables)
-        return Problem(times, home, self.loads[None])
+    def tables(self) -> StopTables:
+        """With a batch of one, in times of :attr:`unit`. A missing road is a forbidding leg."""
+        points = np.arange(len(self.places))
+        times = self._all_times() / self.unit
+        home = self.times_home(np.arange(self.num_vehicles)[:, None], points) / self.unit
+        longest = max(table.max(where=np.isfinite(table), initial=1) for table in (times, home))
+        no_road = min(_FORBIDDING * longest, _LONGEST)
+        return StopTables(
+            times=np.minimum(times, no_road).astype(np.float32)[None],
+            home=np.minimum(home, no_road).astype(np.float32)[None],
+            loads=self.loads[None],
+        )
 
-    def start(self, batch: int = 1) -> State:
-        shape, count = (batch, len(self.types)), self.instance.num_jobs
-        at = np.broadcast_to(2 * count + np.arange(shape[1]), shape)
-        holder = np.full((batch, count), WAITING)
-        return State(at, np.zeros(shape, np.float32), np.ones(shape, bool), holder)
+    def first_state(self, batch: int = 1) -> StopState:
+        shape = (batch, self.num_vehicles)
+        return StopState(
+            at=np.broadcast_to(self.starts(), shape),
+            ready=np.zeros(shape, np.float32),
+            active=np.ones(shape, bool),
+            holder=np.full((batch, self.num_packages), WAITING),
+        )
 
     def solution(self, vehicles: Ints, packages: Ints) -> Solution:
-        """From events in order. A package's first event is its pickup; others are ignored."""
-        is_event = (packages >= 0) & (packages < self.instance.num_jobs)
-        vehicles, packages = vehicles[is_event], packages[is_event]
+        """The plan in which ``vehicles[i]`` stops for ``packages[i]``, in that order.
+
+        A package's first stop is its pickup, and its second the drop-off. Retirements are skipped.
+        """
+        is_stop = packages < self.num_packages
+        vehicles, packages = vehicles[is_stop], packages[is_stop]
+        _, firsts = np.unique(packages, return_index=True)
         stops = 2 * packages + 1
-        stops[np.unique(packages, return_index=True)[1]] -= 1
-        offsets = offsets_of(np.bincount(vehicles, minlength=len(self.types)))
+        stops[firsts] -= 1
+        offsets = offsets_of(np.bincount(vehicles, minlength=self.num_vehicles))
         return Solution(stops[np.argsort(vehicles, kind="stable")], offsets, self.types)
+
+    def _all_times(self) -> Floats:
+        points = np.arange(len(self.places))
+        return self.times(points[:, None], points)
 
 
 def vehicle_counts(instance: Instance) -> Ints:
-    """No more than the jobs, but a small fleet stays whole: a policy may expect it."""
+    """How many of each row of the fleet play: no more than the jobs, unless the fleet is small."""
     counts = instance.fleet.count
-    return np.minimum(counts, instance.num_jobs if counts.sum() > 32 else 32).astype(np.int64)
+    if counts.sum() > MAX_TIED_FLEET:
+        counts = np.minimum(counts, instance.num_jobs)
+    return counts.astype(np.int64)
 
 
-def mover(state: State) -> Array:
-    """(batch,) the vehicle that decides now."""
-    return state.at.__array_namespace__().where(state.active, state.ready, np.inf).argmin(axis=1)
+def longest_game(num_packages: int, num_vehicles: int) -> int:
+    """In decisions: two stops for each package, and all vehicles but one retire."""
+    return 2 * num_packages + num_vehicles - 1
 
 
-def is_over(state: State) -> Array:
-    return (state.holder == DONE).all(axis=1)
-
-
-def span(problem: Problem, state: State) -> Array:
-    """(batch,) the makespan if all vehicles went home after the stops chosen so far."""
+def mover(state: StopState) -> Array:
+    """(batch,) the vehicle that decides next."""
     xp = state.at.__array_namespace__()
-    return (state.ready + xp.take_along_axis(problem.home, state.at[..., None], 2)[..., 0]).max(1)
+    return xp.where(state.active, state.ready, np.inf).argmin(axis=1)
 
 
-def has_room(problem: Problem, holds: Array) -> Array:
+def makespan_so_far(tables: StopTables, state: StopState) -> Array:
+    """(batch,) the makespan if all vehicles went home after the stops that they have chosen."""
+    xp = state.at.__array_namespace__()
+    home = xp.take_along_axis(tables.home, state.at[..., None], axis=2)[..., 0]
+    return (state.ready + home).max(axis=1)
+
+
+def has_room(tables: StopTables, holds: Array) -> Array:
     """(batch, vehicles, packages) whether each package fits beside what each vehicle ``holds``."""
-    loads = problem.loads[:, None]
+    loads = tables.loads[:, None]
     return (holds * loads).sum(axis=2, keepdims=True) + loads <= 1
 
 
-def allowed(problem: Problem, state: State) -> Array:
-    """(batch, packages + 1) the mover's actions. The last is to retire."""
+def allowed_stops(tables: StopTables, state: StopState) -> Array:
+    """(batch, packages + 1) which actions the mover may take. There is always one."""
     xp = state.at.__array_namespace__()
     own = state.holder == mover(state)[:, None]
-    may_retire = ~own.any(axis=1) & ((state.active.sum(axis=1) > 1) | is_over(state))
-    fetchable = (state.holder == WAITING) & has_room(problem, own[:, None])[:, 0]
+    fetchable = (state.holder == WAITING) & has_room(tables, own[:, None])[:, 0]
+    is_spare = (state.active.sum(axis=1) > 1) | all_delivered(state.holder)
+    may_retire = ~own.any(axis=1) & is_spare
     return xp.concatenate([own | fetchable, may_retire[:, None]], axis=1)
 
 
-def step(problem: Problem, state: State, action: Array) -> State:
-    xp, count = state.at.__array_namespace__(), state.holder.shape[1]
+def go_to_stop(tables: StopTables, state: StopState, action: Array) -> StopState:
+    """The state after the movers' (batch,) allowed actions. A game that is over stays as it is.
+
+    The games of a batch take different branches, so each branch is a mask.
+    """
+    xp = state.at.__array_namespace__()
+    num_packages = state.holder.shape[1]
     vehicle = mover(state)[:, None]
     is_mover = xp.arange(state.at.shape[1]) == vehicle
-    chosen, goes = xp.arange(count) == action[:, None], (action < count)[:, None]
-    delivers = (chosen & (state.holder >= 0)).any(axis=1, keepdims=True)
-    point, here = action[:, None] + count * delivers, xp.take_along_axis(state.at, vehicle, 1)
-    flat = problem.times.reshape(len(problem.times), -1)
-    leg = xp.take_along_axis(flat, here * problem.times.shape[1] + point, 1)
-    return State(
-        at=xp.where(is_mover & goes, point, state.at),
-        ready=state.ready + leg * (is_mover & goes),
-        active=state.active & (~is_mover | goes | is_over(state)[:, None]),
-        holder=xp.where(chosen, xp.where(delivers, DONE, vehicle), state.holder),
+    is_chosen = xp.arange(num_packages) == action[:, None]
+    goes_on = (action < num_packages)[:, None]
+    delivers = (is_chosen & (state.holder >= 0)).any(axis=1, keepdims=True)
+
+    here = xp.take_along_axis(state.at, vehicle, axis=1)
+    point = action[:, None] + xp.where(delivers, num_packages, 0)
+    num_tables, num_points, _ = tables.times.shape
+    leg = xp.take_along_axis(tables.times.reshape(num_tables, -1), here * num_points + point, 1)
+    drives = is_mover & goes_on
+    return StopState(
+        at=xp.where(drives, point, state.at),
+        ready=xp.where(drives, state.ready + leg, state.ready),
+        active=state.active & (~is_mover | goes_on | all_delivered(state.holder)[:, None]),
+        holder=xp.where(is_chosen, xp.where(delivers, DONE, vehicle), state.holder),
     )

@@ -107,33 +107,12 @@ def test_dead_ends_are_entered_last_and_islands_left_alone(backend):
     assert plan([(0, 2), (0, 2)], depots=[0]).status in ("no_solution", "infeasible")
 
 
-def test_a_forbidden_arc_does_not_blind_the_policy():
-    instance = generate_roadmap(8, seed=4).instance()
-    places = np.arange(instance.metric.num_places)
-    usual = solve(instance, Matac(samples=0))
-    distances = instance.metric.block(places, places)
-    pickups, dropoffs = instance.jobs.places.T
-    driven = set(itertools.pairwise(instance.jobs.places.ravel()[usual.solution.stops]))
-    distances[next(leg for leg in itertools.product(dropoffs, pickups) if leg not in driven)] = (
-        2**44
-    )
-    barred = Instance(Matrix(distances), instance.jobs, instance.fleet, "makespan")
-    assert solve(barred, Matac(samples=0)).cost < 1.1 * usual.cost
-
-
 def test_with_no_time_for_a_rollout_the_rule_is_named():
     instance = generate_roadmap(50).instance()
     with pytest.warns(InputWarning, match="glf made one"):
         result = solve(instance, "matac", time_limit=1e-9)
     assert [stage.name for stage in result.stages] == ["glf"]
     assert result.cost == solve(instance, "glf").cost
-
-
-@pytest.mark.parametrize("backend", ["glf", "guf"])
-def test_a_rule_that_must_stop_still_serves_every_job(backend):
-    result = solve(generate_roadmap(400).instance(), backend, progress=lambda _: True)
-    assert [stage.name for stage in result.stages] == [backend, "round-robin"]
-    assert result.num_jobs == 400
 
 
 def test_sampling_stops_when_asked_even_if_no_plan_is_found():

@@ -1,0 +1,16 @@
+import jax
+import pytest
+
+from mfsolver.learning import loop
+from mfsolver.methods.matac import trainer
+
+
+@pytest.fixture
+def quick_training(monkeypatch):
+    """Compiles without polish, and validates on few episodes and only at the start and the end."""
+    monkeypatch.setattr(loop, "NUM_VALIDATIONS", 1)
+    monkeypatch.setattr(trainer, "_VALIDATION_EPISODES", 32)
+    usual = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", usual)
