@@ -6,7 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,7 +40,7 @@ class Checkpoint:
     step, seconds, device, history
         How far training got, how long that took, where, and each validation's figures.
     state
-        The trainer's arrays at ``step``.
+        The trainer's arrays at ``step``. Planning does not need them.
     path
         The file that it was read from, for messages.
     """
@@ -63,6 +63,15 @@ class Checkpoint:
     def label(self) -> str:
         """What a result's stages call this policy."""
         return self.kind if self.step else f"{self.kind}:untrained"
+
+    @property
+    def is_stripped(self) -> bool:
+        """Whether it is of a run that has begun, but cannot go on."""
+        return bool(self.history) and not self.state
+
+    def stripped(self) -> "Checkpoint":
+        """All but the training state, which is most of the bytes."""
+        return replace(self, state=[])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         header = {name: getattr(self, name) for name in _HEADER}

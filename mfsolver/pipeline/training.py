@@ -40,26 +40,45 @@ def train(
     """
     options = TrainingOptions(**keywords)
     start = _starting_point(kind_of(method, options.recipe), output, options.given_settings())
-    is_interrupted = False
+    if start.is_stripped:
+        if start.step < start.settings["steps"]:
+            raise InputError(
+                f"{output} was stripped of its training state at step {start.step}, so that run "
+                f"cannot go on. {_START_AFRESH}"
+            )
+        return start
 
-    def interrupt() -> None:
-        nonlocal is_interrupted
-        is_interrupted = True
-
-    def on_step(checkpoint: Checkpoint, step: int) -> bool:
-        if progress is not None and progress(checkpoint, step):
-            return True
-        return is_interrupted
-
-    with on_device(training_device(options.device)) as device, on_interrupt(interrupt):
+    watch = _Watch(progress)
+    with on_device(training_device(options.device)) as device, on_interrupt(watch.interrupt):
         from mfsolver.learning.loop import run_training
 
         trainer, settings = RECIPES[start.kind].prepare(start.settings)
         start = dataclasses.replace(start, device=device, settings=settings)
-        checkpoint = run_training(trainer, start, output, options.patience, on_step)
-    if is_interrupted:
+        checkpoint = run_training(trainer, start, output, options.patience, watch.should_stop)
+    if watch.is_interrupted:
         raise KeyboardInterrupt(f"Saved step {checkpoint.step} to {output}. Rerun to go on.")
+    if options.strip and not watch.is_called_off:
+        # As it was saved: if no step was left, this call's device and settings trained nothing.
+        checkpoint = load_checkpoint(output, [start.kind]).stripped()
+        checkpoint.save(output)
     return checkpoint
+
+
+class _Watch:
+    """Notes whether Ctrl-C or the progress callback has asked a run to stop before its end."""
+
+    def __init__(self, progress: Callable[[Checkpoint, int], object] | None) -> None:
+        self._progress = progress
+        self.is_interrupted = False
+        self.is_called_off = False
+
+    def interrupt(self) -> None:
+        self.is_interrupted = True
+
+    def should_stop(self, checkpoint: Checkpoint, step: int) -> bool:
+        if self._progress is not None and self._progress(checkpoint, step):
+            self.is_called_off = True
+        return self.is_called_off or self.is_interrupted
 
 
 def _starting_point(kind: str, output: str | os.PathLike[str], given: Settings) -> Checkpoint:

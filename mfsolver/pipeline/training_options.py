@@ -81,6 +81,10 @@ class TrainingOptions(_Settings):
     device: str | None = Option(
         "where to train (default: a GPU if there is one)", choices=DEVICES
     ).field()
+    strip: bool = Option(
+        "at the end, drop the training state: the file shrinks, and cannot be trained on",
+        "A run that is interrupted or stopped keeps its state.",
+    ).field(False)
 
     def __post_init__(self) -> None:
         if self.recipe not in _RECIPES:
