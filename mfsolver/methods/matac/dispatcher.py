@@ -14,13 +14,14 @@ from mfsolver.learning.checkpoint import load_checkpoint, shipped
 from mfsolver.methods.matac import scorer, stops
 from mfsolver.methods.matac.holders import WAITING, all_delivered
 from mfsolver.methods.matac.scope import FEATURES, POLICY_LIMIT, why_no_game
-from mfsolver.model import Instance
-from mfsolver.model.arrays import Bools
+from mfsolver.model import Fleet, Instance
+from mfsolver.model.arrays import Bools, Ints
 from mfsolver.model.features import features
 
 # Added to the score of an action that no road allows. It is finite, so that such an action still
 # beats one that the game forbids.
 _NO_ROAD = -1e30
+_MAX_NUMBER = 2**62  # Of a vehicle in an endless fleet, so that it fits an array.
 
 
 class Decision(NamedTuple):
@@ -50,13 +51,13 @@ class Dispatcher:
             raise UnsupportedError(f"The dispatcher cannot take this instance: {reason}")
         policy = load_checkpoint(checkpoint, ["matac", "madqn"]) if checkpoint else shipped("matac")
         self._weights = policy.fitting(scorer.SHAPES)
-        self._game = stops.StopGame(instance)
+        carriers = _carriers(instance, on_board or {})
+        # For each of the game's vehicles, its number in the fleet.
+        self._vehicles = _players(instance, list(carriers.values()))
+        self._game = stops.StopGame(instance, instance.fleet.types_of(self._vehicles + 1))
         self._state = self._game.first_state()  # A batch of one.
-        ids = instance.jobs.ids.tolist()
-        for job, vehicle in (on_board or {}).items():
-            if job not in ids:
-                raise InputError(f"on_board names {job!r}, which is no job of the instance.")
-            self._state.holder[0, ids.index(job)] = self._checked(vehicle)
+        for package, vehicle in carriers.items():
+            self._state.holder[0, package] = np.argmax(self._vehicles == vehicle)
 
     def decide(self) -> Decision | None:
         """The next stop of the vehicle that is free first, or ``None`` once all is assigned."""
@@ -68,8 +69,8 @@ class Dispatcher:
             action = scorer.best_stop(self._weights, tables, self._state, bonus)
             if not has_road[action.item()]:
                 raise UnsupportedError(
-                    f"Vehicle {mover} has no road to the jobs that are left, and the dispatcher "
-                    "does not plan around dead ends. Use solve."
+                    f"Vehicle {self._vehicles[mover]} has no road to the jobs that are left, and "
+                    "the dispatcher does not plan around dead ends. Use solve."
                 )
             self._state = stops.go_to_stop(tables, self._state, action)
             has_retired = action.item() == self._game.num_packages
@@ -81,7 +82,9 @@ class Dispatcher:
         """Says when ``vehicle`` really is, or will be, done with its last stop."""
         if not isinstance(time, numbers.Real) or not 0 <= time < math.inf:
             raise InputError(f"time is {time!r}; give the time since the start, as in a Decision.")
-        self._state.ready[0, self._checked(vehicle)] = time / self._game.unit
+        _check_vehicle(self._game.instance.fleet, vehicle)
+        # A spare vehicle is not in the game, and then this changes nothing.
+        self._state.ready[0, self._vehicles == vehicle] = time / self._game.unit
 
     def _has_road(self, mover: int) -> Bools:
         """(packages + 1,) whether it can finish each package and then its route. It can retire."""
@@ -98,20 +101,50 @@ class Dispatcher:
         end, package = divmod(points.item(), game.num_packages)
         columns = game.instance.metric.describe(game.places[points])
         return Decision(
-            vehicle=mover,
+            vehicle=self._vehicles.item(mover),
             action=jobs.actions[end],
             job=jobs.ids.item(package),
             place={name: column.item(0) for name, column in columns.items()},
             time=float(self._state.ready[0, mover] * game.unit),
         )
 
-    def _checked(self, vehicle: int) -> int:
-        if vehicle not in range(self._game.num_vehicles):
-            raise InputError(f"There is no vehicle {vehicle!r}; they count from 0.")
-        return vehicle
-
 
 def _why_refused(instance: Instance) -> str | None:
     if missing := features(instance) - FEATURES:
         return f"does not support {', '.join(sorted(missing))}"
     return why_no_game(instance, POLICY_LIMIT) or why_infeasible(instance)
+
+
+def _carriers(instance: Instance, on_board: Mapping[int | str, int]) -> dict[int, int]:
+    """``on_board``, checked, and by the jobs' positions instead of their ids."""
+    ids = instance.jobs.ids.tolist()
+    carriers = {}
+    for job, vehicle in on_board.items():
+        if job not in ids:
+            raise InputError(f"on_board names {job!r}, which is no job of the instance.")
+        _check_vehicle(instance.fleet, vehicle)
+        carriers[ids.index(job)] = int(vehicle)
+    return carriers
+
+
+def _players(instance: Instance, carriers: list[int]) -> Ints:
+    """The vehicles that play, row by row. Of a large fleet, the spare ones are left out."""
+    fleet = instance.fleet
+    usual = fleet.numbers(stops.playing_types(instance)) - 1
+    vehicles = np.union1d(usual, np.array(carriers, np.int64))
+    return vehicles[np.argsort(fleet.types_of(vehicles + 1), kind="stable")]
+
+
+def _check_vehicle(fleet: Fleet, vehicle: int) -> None:
+    if not _has_vehicle(fleet, vehicle):
+        raise InputError(f"There is no vehicle {vehicle!r}; they count from 0.")
+
+
+def _has_vehicle(fleet: Fleet, vehicle: int) -> bool:
+    """Vehicles are numbered as in :meth:`Fleet.numbers`, but from 0."""
+    if not isinstance(vehicle, numbers.Real) or not 0 <= vehicle < _MAX_NUMBER or vehicle % 1:
+        return False
+    if np.isinf(fleet.count).any():
+        earlier_in_row, row = divmod(int(vehicle), fleet.num_types)
+        return bool(earlier_in_row < fleet.count[row])
+    return bool(vehicle < fleet.count.sum())

@@ -69,17 +69,17 @@ class StopGame:
     Attributes
     ----------
     types
-        (vehicles,) each one's row of the fleet.
+        (vehicles,) each one's row of the fleet. By default, :func:`playing_types`.
     places
         (points,) each one's place in the metric.
     loads
         (packages,) as in :class:`StopTables`.
     """
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, types: Ints | None = None) -> None:
         jobs, fleet = instance.jobs, instance.fleet
         self.instance = instance
-        self.types = np.repeat(np.arange(fleet.num_types), vehicle_counts(instance))
+        self.types = playing_types(instance) if types is None else types
         self.num_packages = instance.num_jobs
         self.num_vehicles = len(self.types)
         self.places = np.append(jobs.places.T, fleet.start[self.types])
@@ -166,6 +166,11 @@ def vehicle_counts(instance: Instance) -> Ints:
     if counts.sum() > MAX_TIED_FLEET:
         counts = np.minimum(counts, instance.num_jobs)
     return counts.astype(np.int64)
+
+
+def playing_types(instance: Instance) -> Ints:
+    """The row of the fleet of each vehicle that plays."""
+    return np.repeat(np.arange(instance.fleet.num_types), vehicle_counts(instance))
 
 
 def longest_game(num_packages: int, num_vehicles: int) -> int:

@@ -46,3 +46,37 @@ def test_the_dispatcher_never_sends_a_vehicle_where_no_road_leads():
     stuck = read(trips(("a", "e"), ("c", "e")), roads=ring(), depots=["a"], vehicles=1, **rules)
     with pytest.raises(UnsupportedError, match="no road"):
         list(iter(mfsolver.Dispatcher(stuck).decide, None))
+
+
+@pytest.mark.filterwarnings("ignore:The depot")
+@pytest.mark.parametrize("each", [3, 20, 200])
+def test_vehicles_keep_their_numbers_in_a_fleet_far_larger_than_the_work(each):
+    """There are so many vehicles at each of two depots, and the job is at the second."""
+    rules = {"depots": [(0, 0), (90, 0)], "open": True, "objective": "makespan"}
+    instance = Instance.from_trips([(90, 0)], [(91, 0)], vehicles=2 * each, **rules)
+    dispatcher = mfsolver.Dispatcher(instance)
+    last = 2 * each - 1
+    dispatcher.report(last, 0)
+    pickup = dispatcher.decide()
+    assert pickup.vehicle >= each
+    dispatcher.report(pickup.vehicle, 10)
+    assert dispatcher.decide().time == pytest.approx(11)
+
+    for vehicle, time in ((each - 1, 91), (last, 1)):
+        (dropoff,) = iter(
+            mfsolver.Dispatcher(instance, on_board={pickup.job: vehicle}).decide, None
+        )
+        assert (dropoff.vehicle, dropoff.time) == (vehicle, pytest.approx(time))
+    with pytest.raises(InputError, match=f"no vehicle {last + 1}"):
+        dispatcher.report(last + 1, 0)
+
+
+@pytest.mark.parametrize("vehicle", [-1, 0.5, np.nan, "0", None, 3, 10**30])
+def test_a_vehicle_that_the_fleet_lacks_is_named(vehicle):
+    """With an endless row the rows take turns, so number 3 would be the second row's second."""
+    fleet = mfsolver.Fleet([0, 0], count=[np.inf, 1])
+    rules = {"depots": [(0, 0)], "fleet": fleet, "objective": "makespan"}
+    instance = Instance.from_trips([(0, 0)], [(1, 0)], **rules)
+    assert mfsolver.Dispatcher(instance, on_board={1: 4}).decide().vehicle == 4
+    with pytest.raises(InputError, match="There is no vehicle"):
+        mfsolver.Dispatcher(instance, on_board={1: vehicle})
