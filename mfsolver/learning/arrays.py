@@ -30,7 +30,7 @@ def random_weights(layers: Layers, rng: np.random.Generator) -> Weights:
 
 
 def dense(weights: Weights, name: str, x: Array) -> Array:
-    """A linear layer over the last axis. NumPy is faster with one product than with a stack."""
+    """A linear layer over the last axis, as one matrix product."""
     kernel = weights[f"{name}/kernel"]
     flat = x.reshape(-1, len(kernel)) @ kernel + weights[f"{name}/bias"]
     return flat.reshape(*x.shape[:-1], -1)

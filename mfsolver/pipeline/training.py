@@ -96,18 +96,15 @@ def _starting_point(kind: str, output: str | os.PathLike[str], given: Settings) 
 
 
 def _earlier_run(kind: str, output: str | os.PathLike[str], given: Settings) -> Checkpoint:
-    """It must agree with the ``given`` settings, except that it may be asked for other steps."""
+    """It must agree with the ``given`` settings, except that it may have steps left to do."""
     try:
         earlier = load_checkpoint(output, [kind])
     except InputError:
         raise InputError(f"{output} exists, and is no {kind} checkpoint. {_START_AFRESH}") from None
+    facts = earlier.settings | {"steps": earlier.step}
     for name, value in given.items():
-        if name == "steps":
-            stored = earlier.step
-            agrees = value >= stored
-        else:
-            stored = earlier.settings.get(name)
-            agrees = value == stored
+        fact = facts.get(name)
+        agrees = value >= fact if name == "steps" else value == fact
         if not agrees:
-            raise InputError(f"{output} holds a run with {name} {stored}. {_START_AFRESH}")
+            raise InputError(f"{output} holds a run with {name} {fact}. {_START_AFRESH}")
     return earlier

@@ -56,8 +56,9 @@ class MarkovArena:
 
     def initial_weights(self, key: jax.Array) -> Weights:
         # Flax looks only at the shapes of a game.
-        packages = Packages(self._destinations, self._destinations)
-        state = MarkovState.at(jnp.zeros(self.num_vehicles, int), len(self._destinations))
+        destinations = jnp.asarray(self._destinations)
+        packages = Packages(destinations, destinations)
+        state = MarkovState.at(jnp.zeros(self.num_vehicles, int), len(destinations))
         return flatten_dict(self._initialise(key, self.map, packages, state)["params"], sep="/")
 
     def draw(self, key: jax.Array, batch: int) -> Opening:

@@ -1,5 +1,7 @@
 """Plans with a policy of the paper's recipe, by playing its game. It runs in JAX on any device."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -21,6 +23,8 @@ _BATCH = 257  # Episodes between two looks at the clock: all of them at effort 1
 _HEAT_ON_VALUES = 0.02
 
 _play = jax.jit(play_episodes, static_argnames="arena")
+# Each new arena is compiled anew, so the last one is kept for the next instance on its map.
+_arena_for = functools.lru_cache(maxsize=1)(MarkovArena)
 
 
 def offer_episodes(policy: Checkpoint, samples: int, run: Run) -> None:
@@ -66,7 +70,7 @@ def _tied_arena(policy: Checkpoint, metric: RoadGraph, game: StopGame) -> Markov
     trained = (settings["vehicles"], settings["capacity"])
     if fleet != trained:
         raise InputError(f"{policy.path} is for (vehicles, capacity) {trained}, not {fleet}.")
-    return MarkovArena(metric.network, step_length, game.num_vehicles, capacity)
+    return _arena_for(metric.network, step_length, game.num_vehicles, capacity)
 
 
 def _opening(nodes: Ints, num_packages: int, batch_size: int) -> Opening:
