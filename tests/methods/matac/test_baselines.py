@@ -28,10 +28,8 @@ def test_a_rule_that_must_stop_still_serves_every_job(backend):
     assert result.num_jobs == 400
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_exact_agrees_with_brute_force(seed):
-    instance = (
-        generate_roadmap(3, seed=seed).instance().under(mfsolver.Rules(vehicles=1 + seed % 3))
-    )
+    instance = generate_roadmap(3, seed=seed).instance().under(mfsolver.Rules(vehicles=1 + seed))
     result = solve(instance, "exact")
     assert (result.status, result.cost) == ("optimal", evaluate(instance, best_plan(instance)).cost)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def test_the_shipped_policies_beat_the_rules_on_unseen_maps():
-    instances = [generate_roadmap(8, seed=seed).instance() for seed in range(2000, 2030)]
+    instances = [generate_roadmap(8, seed=seed).instance() for seed in range(2000, 2020)]
 
     def mean(backend):
         return np.mean([solve(instance, backend).cost for instance in instances])

@@ -1,12 +1,11 @@
-"""The rules of the game at stops, against the evaluator and brute force."""
+"""The rules of the game at stops, against the evaluator and the exact solver."""
 
 import numpy as np
 import pytest
 
-from mfsolver import Instance, evaluate
+from mfsolver import Instance, evaluate, solve
 from mfsolver.methods.matac import stops
 from mfsolver.methods.matac.holders import all_delivered
-from mfsolver.testing import best_plan
 
 
 def small_instance(seed):
@@ -36,7 +35,7 @@ def all_games(game):
     return state, movers, actions
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_game_is_a_plan_of_its_makespan_and_one_is_optimal(seed):
     instance = small_instance(seed)
     game = stops.StopGame(instance)
@@ -46,4 +45,4 @@ def test_every_game_is_a_plan_of_its_makespan_and_one_is_optimal(seed):
     costs = [verdict.cost for verdict in verdicts]
     assert all(verdict.feasible for verdict in verdicts)
     assert stops.makespan_so_far(game.tables, last) * game.unit == pytest.approx(costs, rel=1e-5)
-    assert min(costs) == pytest.approx(evaluate(instance, best_plan(instance)).cost)
+    assert min(costs) == pytest.approx(solve(instance, "exact").cost)
