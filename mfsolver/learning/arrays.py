@@ -32,7 +32,8 @@ def random_weights(layers: Layers, rng: np.random.Generator) -> Weights:
 def dense(weights: Weights, name: str, x: Array) -> Array:
     """A linear layer over the last axis, as one matrix product."""
     kernel = weights[f"{name}/kernel"]
-    flat = x.reshape(-1, len(kernel)) @ kernel + weights[f"{name}/bias"]
+    flat = x.reshape(-1, len(kernel)) @ kernel
+    flat += weights[f"{name}/bias"]  # In NumPy, this spares a large array.
     return flat.reshape(*x.shape[:-1], -1)
 
 

@@ -56,10 +56,14 @@ def scores(weights: Weights, tables: StopTables, state: StopState) -> Array:
     is_mover = (xp.arange(state.at.shape[1]) == moving[:, None]).astype("float32")
 
     # (batch, vehicles, packages, width), and 0 where the package is not the vehicle's concern.
+    # These are the largest arrays, so NumPy changes them in place.
     packages = dense(weights, "package", seen.packages)
     vehicles = dense(weights, "vehicle", seen.vehicles)
-    tokens = _relu(dense(weights, "pair", seen.pairs) + packages[:, None] + vehicles[:, :, None])
-    tokens = tokens * seen.concerns[..., None]
+    tokens = dense(weights, "pair", seen.pairs)
+    tokens += packages[:, None]
+    tokens += vehicles[:, :, None]
+    tokens = _relu(tokens)
+    tokens *= seen.concerns[..., None]
     own = xp.take_along_axis(tokens, moving[:, None, None, None], axis=1)[:, 0]
 
     # A package hears of the mover, its rivals and other packages, and a vehicle of its packages.
