@@ -1,0 +1,24 @@
+import jax
+import pytest
+from threadpoolctl import threadpool_limits
+
+from mfsolver.learning import loop
+from mfsolver.methods.matac import trainer
+
+
+@pytest.fixture(autouse=True, scope="package")
+def one_blas_thread():
+    """On busy cores, the threads of a rollout's small products mostly wait for each other."""
+    with threadpool_limits(1, "blas"):
+        yield
+
+
+@pytest.fixture
+def quick_training(monkeypatch):
+    """Compiles without polish, and validates on few episodes and only at the start and the end."""
+    monkeypatch.setattr(loop, "NUM_VALIDATIONS", 1)
+    monkeypatch.setattr(trainer, "_VALIDATION_EPISODES", 32)
+    usual = jax.config.read("jax_disable_most_optimizations")
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", usual)
