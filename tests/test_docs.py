@@ -11,6 +11,7 @@ import pytest
 
 from mfsolver.cli.commands import parse_arguments
 from tests.conftest import ROOT
+from tests.quick_jax import unoptimised_jax  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::mfsolver.InputWarning")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)

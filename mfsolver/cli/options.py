@@ -3,7 +3,6 @@
 import argparse
 import functools
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
 from mfsolver.errors import InputError
@@ -14,14 +13,12 @@ def add_options(
     parser: argparse.ArgumentParser, declaration: Any, heading: str
 ) -> dict[str, argparse._ArgumentGroup]:
     """Adds a flag for each field of the dataclass ``declaration``. Returns the groups by title."""
-    defaults = {field.name: field.default for field in fields(declaration)}
     groups = {}
     for keyword, option in options_of(declaration).items():
         title = option.group or heading
         if title not in groups:
             groups[title] = parser.add_argument_group(title)
-        settings = _settings(option, is_switch=defaults[keyword] is False)
-        groups[title].add_argument(flag_of(declaration, keyword), dest=keyword, **settings)
+        groups[title].add_argument(flag_of(declaration, keyword), dest=keyword, **_settings(option))
     return groups
 
 
@@ -31,11 +28,11 @@ def given_options(arguments: argparse.Namespace, declaration: Any) -> dict[str, 
     return {keyword: value for keyword, value in values.items() if value is not None}
 
 
-def _settings(option: Option, is_switch: bool) -> dict[str, Any]:
+def _settings(option: Option) -> dict[str, Any]:
     """The keywords of ``add_argument``."""
     text = f"{option.summary}; {option.hint}" if option.hint else option.summary
-    if is_switch:
-        return {"help": text, "action": "store_true"}
+    if option.is_switch:
+        return {"help": text, "action": "store_true", "default": None}
     return {
         "help": text,
         "action": "append" if option.repeats else "store",

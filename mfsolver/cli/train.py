@@ -7,7 +7,6 @@ from mfsolver.cli.options import add_options, given_options
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.learning.checkpoint import Checkpoint
-from mfsolver.model.options import options_of
 from mfsolver.pipeline.recipes import METHODS
 from mfsolver.pipeline.training import train
 from mfsolver.pipeline.training_options import TrainingOptions
@@ -19,7 +18,6 @@ def add_to(commands: Commands) -> None:
         "train",
         help="train a policy",
         description="Trains a policy. Run the same command again to resume.",
-        conflict_handler="resolve",
     )
     add = parser.add_argument
     add("method", choices=METHODS)
@@ -27,9 +25,6 @@ def add_to(commands: Commands) -> None:
     add("--plot", metavar="FILE", help="draw the training curves as .png or .svg")
     add("--quiet", action="store_true", help="print no progress")
     add_options(parser, TrainingOptions, "the training")
-    # A switch whose absence is None, for "as before", which ``add_options`` cannot tell.
-    summary = options_of(TrainingOptions)["rank_one"].summary
-    add("--rank-one", action="store_true", default=None, help=summary)
     parser.set_defaults(run=run)
 
 

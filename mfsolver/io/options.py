@@ -60,6 +60,7 @@ class ReadOptions(Rules):
     strict: bool = Option(
         "refuse a table that has unusable rows",
         "Otherwise those are listed as unserved.",
+        is_switch=True,
         group=INPUT_GROUP,
     ).field(False)
     rounding: str | None = Option(

@@ -1,10 +1,14 @@
 """Declares each option once, as a dataclass's field. Keywords, help and flags follow from that."""
 
 import inspect
+import math
+import numbers
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
+
+from mfsolver.errors import InputError, unknown_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,8 +22,10 @@ class Option:
     summary, details
         One line for ``--help``, and what ``help()`` adds for Python.
     metavar, parse, choices
-        Its value on the command line. An option whose default is ``False`` takes none. ``parse``
-        may raise an :class:`InputError` to say what is wrong with the text.
+        Its value on the command line. ``parse`` may raise an :class:`InputError` to say what is
+        wrong with the text.
+    is_switch
+        Whether the flag takes no value.
     flag
         If that is not the keyword with hyphens.
     repeats
@@ -35,6 +41,7 @@ class Option:
     metavar: str | None = None
     parse: Callable[[str], Any] = str
     choices: Sequence[str] | None = None
+    is_switch: bool = False
     flag: str | None = None
     repeats: bool = False
     group: str | None = None
@@ -43,6 +50,47 @@ class Option:
     def field(self, default: Any = None) -> Any:
         """The dataclass field for this option."""
         return field(default=default, metadata={"option": self})
+
+    def check(self, name: str, value: object) -> None:
+        """Refuses a value that is out of range. See :func:`check_options`."""
+        if self.choices is not None and value not in self.choices:
+            raise unknown_name(name, value, self.choices)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count(Option):
+    """A whole number from ``low`` to ``high``."""
+
+    metavar: str | None = "N"
+    parse: Callable[[str], Any] = int
+    low: int = 1
+    high: int
+
+    def check(self, name: str, value: object) -> None:
+        if not (isinstance(value, numbers.Integral) and self.low <= int(value) <= self.high):
+            raise InputError(
+                f"{name} is {value!r}; give a whole number from {self.low} to {self.high:,}."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Positive(Option):
+    """A finite number above 0."""
+
+    metavar: str | None = "X"
+    parse: Callable[[str], Any] = float
+
+    def check(self, name: str, value: object) -> None:
+        if not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
+            raise InputError(f"{name} is {value!r}; give a finite number above 0.")
+
+
+def check_options(options: Any) -> None:
+    """Checks each field of a dataclass, except a ``None`` that is its default."""
+    for one in fields(options):
+        value = getattr(options, one.name)
+        if value is not None or one.default is not None:
+            one.metadata["option"].check(one.name, value)
 
 
 def options_of(declaration: Any) -> dict[str, Option]:

@@ -45,7 +45,7 @@ class Rules:
     capacity: float | None = Option(
         "load that a vehicle carries at once (trips: one job)", metavar="N", parse=float
     ).field()
-    open: bool = Option("vehicles stay at their last stop").field(False)
+    open: bool = Option("vehicles stay at their last stop", is_switch=True).field(False)
     objective: str | None = Option(
         "what to minimise",
         'It is ``"distance"``, ``"vehicles"`` or ``"makespan"``.',

@@ -1,15 +1,13 @@
 """The options of a search, as ``solve``, ``solve_many`` and the command line take them."""
 
-import numbers
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mfsolver.backends import Search
-from mfsolver.errors import InputError, unknown_name
 from mfsolver.learning.devices import DEVICES
 from mfsolver.methods.meanfield.clustering import Clusterer
-from mfsolver.model.options import Option
+from mfsolver.model.options import Count, Option, Positive, check_options
 from mfsolver.registry.hookspecs import Postprocessor
 
 MAX_THREADS, MAX_SEED = 1024, 2**32 - 1
@@ -25,19 +23,14 @@ class SearchOptions:
         metavar="NAME",
         repeats=True,
     ).field()
-    time_limit: float | None = Option(
+    time_limit: float | None = Positive(
         "seconds for all that one instance takes",
         "Without it, the work is fixed and a seed gives one plan.",
         metavar="S",
-        parse=float,
     ).field()
-    effort: float = Option("without a time limit, scales the work", metavar="X", parse=float).field(
-        1.0
-    )
-    seed: int = Option("of the random numbers (default: 0)", metavar="N", parse=int).field(0)
-    threads: int | None = Option(
-        "how many to use (default: all cores)", metavar="N", parse=int
-    ).field()
+    effort: float = Positive("without a time limit, scales the work").field(1.0)
+    seed: int = Count("of the random numbers (default: 0)", low=0, high=MAX_SEED).field(0)
+    threads: int | None = Count("how many to use (default: all cores)", high=MAX_THREADS).field()
     clusterer: str | Clusterer | None = Option(
         "how places are grouped into cells: kd (default), kmeans, kmedoids, or a plugin's",
         "It may also be a function.",
@@ -62,32 +55,15 @@ class SearchOptions:
         metavar="NAME",
         repeats=True,
     ).field(())
-    allow_unserved: bool = Option("serve as many jobs as fit, and list the rest").field(False)
+    allow_unserved: bool = Option(
+        "serve as many jobs as fit, and list the rest", is_switch=True
+    ).field(False)
 
     def __post_init__(self) -> None:
-        if self.time_limit is not None:
-            _require_positive("time_limit", self.time_limit)
-        _require_positive("effort", self.effort)
-        _require_whole("seed", self.seed, 0, MAX_SEED)
-        if self.threads is not None:
-            _require_whole("threads", self.threads, 1, MAX_THREADS)
-        if self.device not in (None, *DEVICES):
-            raise unknown_name("device", self.device, DEVICES)
-        if self.prefer not in (None, *_PREFERENCES):
-            raise unknown_name("preference", self.prefer, _PREFERENCES)
+        check_options(self)
 
 
 def num_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def _require_positive(name: str, value: object) -> None:
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < float("inf"):
-        raise InputError(f"{name} is {value!r}; give a finite number above 0.")
-
-
-def _require_whole(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} is {value!r}; give a whole number from {low} to {high}.")

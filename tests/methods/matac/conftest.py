@@ -1,9 +1,9 @@
-import jax
 import pytest
 from threadpoolctl import threadpool_limits
 
 from mfsolver.learning import loop
 from mfsolver.methods.matac import trainer
+from tests.quick_jax import compiling_quickly
 
 
 @pytest.fixture(autouse=True, scope="package")
@@ -18,7 +18,5 @@ def quick_training(monkeypatch):
     """Compiles without polish, and validates on few episodes and only at the start and the end."""
     monkeypatch.setattr(loop, "NUM_VALIDATIONS", 1)
     monkeypatch.setattr(trainer, "_VALIDATION_EPISODES", 32)
-    usual = jax.config.read("jax_disable_most_optimizations")
-    jax.config.update("jax_disable_most_optimizations", True)
-    yield
-    jax.config.update("jax_disable_most_optimizations", usual)
+    with compiling_quickly():
+        yield
