@@ -1,6 +1,7 @@
 """Every claim of every backend, against a brute force that shares no code with them.
 
-For more seeds: MFSOLVER_SEEDS=1000:5000 python -m pytest tests/backends/test_differential.py
+`.ci/run` tries 180 seeds. For others:
+MFSOLVER_SEEDS=1000:5000 python -m pytest tests/backends/test_differential.py
 """
 
 import collections
@@ -22,7 +23,7 @@ pytestmark = [
     pytest.mark.filterwarnings("error::RuntimeWarning"),
     pytest.mark.usefixtures("watchdog"),
 ]
-SEEDS = range(*map(int, os.environ.get("MFSOLVER_SEEDS", "0:180").split(":")))
+SEEDS = range(*map(int, os.environ.get("MFSOLVER_SEEDS", "0:40").split(":")))
 HARD_SEEDS = [5074]  # OR-Tools serves fewer jobs than a construction does.
 # Fine-tuning compiles for seconds, and claims no more than mfvrp-g.
 NAMED = [backend.name for backend in BUILT_IN if not getattr(backend, "tuning", None)]

@@ -8,6 +8,7 @@ from mfsolver import MeanField, ReadOptions
 from mfsolver.batch.attachments import Attached
 from mfsolver.batch.fingerprints import fingerprint_of
 from mfsolver.batch.tasks import BatchSettings, BatchTask
+from mfsolver.model.options import Option
 from mfsolver.pipeline.options import SearchOptions
 from tests.batch.helpers import TRIPS
 
@@ -90,8 +91,9 @@ def test_fingerprints_are_those_that_the_first_release_stored(changes, released)
 @pytest.mark.parametrize(("field", "kind"), [("search", SearchOptions), ("reading", ReadOptions)])
 @pytest.mark.parametrize("default", [None, False, 1.0, ()])
 def test_an_option_of_a_later_release_counts_only_once_it_is_set(field, kind, default):
+    novel = Option("of a later release").field(default)
     later = dataclasses.make_dataclass(
-        kind.__name__, [("novel", object, default)], bases=(kind,), frozen=True, kw_only=True
+        kind.__name__, [("novel", object, novel)], bases=(kind,), frozen=True, kw_only=True
     )
     assert fingerprint(**{field: later()}) == PLAIN
     assert fingerprint(**{field: later(novel=2)}) != PLAIN
