@@ -7,13 +7,14 @@ import os
 import signal
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import mfsolver
-from mfsolver import Anneal, Fleet, Instance, InternalError, Run, solve
+from mfsolver import Anneal, Fleet, Instance, InternalError, solve
 from mfsolver.backends import BUILT_IN
 from mfsolver.cli import solve as solve_command
 from tests.conftest import ROOT
@@ -160,6 +161,14 @@ def test_no_backend_keeps_its_run_alive(backend):
     is_makespan = backend in ("matac", "madqn", "glf", "guf")
     options = {"objective": "makespan", "max_jobs": None, "vehicles": 2} if is_makespan else {}
     instance = uniform(8, **options)
-    solve(instance, backend, effort=0.05)
-    gc.collect()
-    assert not any(type(thing) is Run and thing.instance is instance for thing in gc.get_objects())
+    runs = []
+
+    def watch(instance, solution, run):
+        runs.append(weakref.ref(run))
+        return solution
+
+    solve(instance, backend, effort=0.05, postprocess=watch)
+    (run,) = runs
+    if run() is not None:  # It may only be in a cycle.
+        gc.collect()
+    assert run() is None

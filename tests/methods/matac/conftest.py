@@ -1,16 +1,8 @@
 import pytest
-from threadpoolctl import threadpool_limits
 
 from mfsolver.learning import loop
 from mfsolver.methods.matac import trainer
 from tests.quick_jax import compiling_quickly
-
-
-@pytest.fixture(autouse=True, scope="package")
-def one_blas_thread():
-    """On busy cores, the threads of a rollout's small products mostly wait for each other."""
-    with threadpool_limits(1, "blas"):
-        yield
 
 
 @pytest.fixture
