@@ -12,6 +12,7 @@ TRIPS = "instances/uniform-300.csv --depot 0,0"
 ROADS = "instances/map30.csv --roads instances/map30.graphml --vehicles 3 --objective makespan"
 CASES = {
     "import": ["-c", "import mfsolver; mfsolver.solve"],
+    "python": ["-c", "import mfsolver; mfsolver.solve('instances/uniform-300.csv', effort=0.01)"],
     "version": ["-m", "mfsolver", "--version"],
     "greedy": f"-m mfsolver solve {TRIPS} --backend greedy".split(),
     "mfvrp": f"-m mfsolver solve {TRIPS} --effort 0.01".split(),

@@ -31,7 +31,9 @@ from .errors import (
 )
 from .evaluation import Evaluation, Violation, evaluate
 from .generators import generate
-from .io import ReadOptions, read_roads, write_instance
+from .io.maps.roads import read_roads
+from .io.options import ReadOptions
+from .io.standard.writing import write_instance
 from .methods.matac.dispatcher import Dispatcher
 from .methods.meanfield.clustering import Sites
 from .methods.meanfield.control import LinearProgram

@@ -1,6 +1,6 @@
 import sys
 
-from mfsolver.cli import main
+from mfsolver.cli import launch
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(launch())

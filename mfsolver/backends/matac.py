@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from mfsolver.backends.base import BaseBackend, Capability
 from mfsolver.learning.devices import wants_gpu
 from mfsolver.methods.matac import scope
-from mfsolver.methods.matac.baselines import offer_greedy
-from mfsolver.methods.matac.planning import offer_policy_plans
 from mfsolver.model import Instance, arrays
 from mfsolver.runtime.run import Run
 
@@ -45,6 +43,8 @@ class Matac(BaseBackend):
         return scope.why_no_game(instance, scope.POLICY_LIMIT)
 
     def solve(self, instance: Instance, run: Run) -> None:
+        from mfsolver.methods.matac.planning import offer_policy_plans
+
         offer_policy_plans(self.name, self.checkpoint, self.device, self.samples, run)
 
 
@@ -65,6 +65,8 @@ class GreedyLoadFirst(BaseBackend):
         return scope.why_no_game(instance, scope.GREEDY_LIMIT)
 
     def solve(self, instance: Instance, run: Run) -> None:
+        from mfsolver.methods.matac.baselines import offer_greedy
+
         offer_greedy(run, self.name)
 
 

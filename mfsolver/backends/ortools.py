@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from mfsolver.backends.base import BaseBackend
-from mfsolver.methods.peers.integer.model import PEER_FEATURES
-from mfsolver.methods.peers.integer.nodes import why_too_large
+from mfsolver.methods.peers.integer.nodes import PEER_FEATURES, why_too_large
 from mfsolver.model import Instance, Objective, Solution
 from mfsolver.model.features import TIMED, Feature, features
 from mfsolver.runtime.run import Run

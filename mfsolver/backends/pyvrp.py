@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from mfsolver.backends.base import BaseBackend
-from mfsolver.methods.peers.integer.model import PEER_FEATURES
-from mfsolver.methods.peers.integer.nodes import nodes_per_job, num_nodes, why_too_large
+from mfsolver.methods.peers.integer.nodes import (
+    PEER_FEATURES,
+    nodes_per_job,
+    num_nodes,
+    why_too_large,
+)
 from mfsolver.model import Instance, Solution
 from mfsolver.model.features import TIMED, Feature, features
 from mfsolver.runtime.run import Run

@@ -14,7 +14,7 @@ import numpy as np
 from mfsolver.batch.attachments import Attached
 from mfsolver.batch.tasks import BatchSettings, BatchTask
 from mfsolver.errors import name_of
-from mfsolver.io import ReadOptions
+from mfsolver.io.options import ReadOptions
 
 # The options that the stored format began with, in its order. Never change these lists: an option
 # that is not in them counts once it differs from its default.

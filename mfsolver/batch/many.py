@@ -14,8 +14,8 @@ from mfsolver.batch.results import ResultsFolder
 from mfsolver.batch.sources import list_sources
 from mfsolver.batch.tasks import BatchSettings, look_up_names
 from mfsolver.batch.workers import local_workers, remote_workers
-from mfsolver.io import ReadOptions
 from mfsolver.io.database import suffix_of
+from mfsolver.io.options import ReadOptions
 from mfsolver.io.plans.formats import PLAN_SUFFIXES
 from mfsolver.model import Instance, arrays
 from mfsolver.model.options import takes

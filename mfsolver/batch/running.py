@@ -11,7 +11,8 @@ from mfsolver.batch.outcomes import FAILED, PENDING, Answer, Outcome, PlanFile, 
 from mfsolver.batch.tasks import BatchSettings, BatchTask, Registered
 from mfsolver.errors import MfsolverError, alert
 from mfsolver.evaluation import evaluate
-from mfsolver.io import ReadOptions, check_output
+from mfsolver.io.options import ReadOptions
+from mfsolver.io.plans.formats import check_output
 from mfsolver.model import Instance
 from mfsolver.pipeline.matching import read_solution
 from mfsolver.pipeline.reading import read_with

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from mfsolver.backends import Backend
 from mfsolver.batch.attachments import Attached
-from mfsolver.io import ReadOptions
+from mfsolver.io.options import ReadOptions
 from mfsolver.model import Instance
 from mfsolver.pipeline.options import SearchOptions
 from mfsolver.pipeline.selection import listed

@@ -1,20 +1,31 @@
 """The ``mfsolver`` command. It imports nothing slow until it can handle Ctrl-C."""
 
+import gc
 import signal
 import warnings
 from collections.abc import Sequence
 
+from mfsolver.cli.commands import run_command
 from mfsolver.cli.output import Exit, warn
 from mfsolver.errors import InternalError, MfsolverError, bug_report
 from mfsolver.runtime.interrupts import interruptible
+
+# Python looks for garbage after every 700 new objects, and imports make a great many that stay.
+_OBJECTS_PER_COLLECTION = 50_000
+
+
+def launch() -> int:
+    """:func:`main` as a process of its own, which can spare the garbage collector some work."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    status = main()
+    gc.freeze()  # Or Python would go through all objects again as it exits.
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     with interruptible() as interrupter, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
         try:
-            from mfsolver.cli.commands import run_command
-
             status = run_command(argv)
         except KeyboardInterrupt as interrupt:
             interrupter.note(signal.SIGINT)

@@ -3,7 +3,7 @@
 import argparse
 import inspect
 
-from mfsolver.cli.common import Commands, add_problem_options, read_instance
+from mfsolver.cli.common import add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.errors import UnsupportedError
 from mfsolver.pipeline.auto import choose_automatically
@@ -11,15 +11,10 @@ from mfsolver.pipeline.request import why_not
 from mfsolver.registry import default_registry
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "backends",
-        help="list the backends",
-        description="Lists the backends. With a file, says which can take it and why not.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Lists the backends. With a file, says which can take it and why not."
     parser.add_argument("file", nargs="?", help="an instance")
     add_problem_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

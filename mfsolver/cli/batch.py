@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mfsolver.batch import Outcome, solve_many
 from mfsolver.cli import common
-from mfsolver.cli.common import Commands
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.io.plans.formats import PLAN_SUFFIXES
@@ -15,12 +14,8 @@ from mfsolver.io.plans.formats import PLAN_SUFFIXES
 _MAX_ASSUMPTIONS = 20  # That are printed: about a screenful. The summary has them all.
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "batch",
-        help="solve every instance in a folder",
-        description="Solves every instance in a folder. A rerun skips what is finished.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Solves every instance in a folder. A rerun skips what is finished."
     add = parser.add_argument
     add("folder")
     add("--output", required=True, metavar="FOLDER", help="for the solutions and summary.csv")
@@ -32,7 +27,6 @@ def add_to(commands: Commands) -> None:
     add("--quiet", action="store_true", help="print only failures, warnings and assumptions")
     common.add_problem_options(parser)
     common.add_search_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

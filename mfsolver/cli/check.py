@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import json
 
-from mfsolver.cli.common import Commands, add_problem_options, read_instance
+from mfsolver.cli.common import add_problem_options, read_instance
 from mfsolver.cli.output import Exit, say
 from mfsolver.cli.summary import summarise
 from mfsolver.evaluation import Evaluation, evaluate
@@ -16,19 +16,16 @@ from mfsolver.pipeline.result import Result, Status
 from mfsolver.runtime import clock
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "check",
-        help="cost a plan and list the rules that it breaks",
-        description="Costs a plan and lists the rules that it breaks. "
-        "Describe the problem as you did for `solve`.",
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Costs a plan and lists the rules that it breaks. "
+        "Describe the problem as you did for `solve`."
     )
     parser.add_argument("file", help="the instance")
     parser.add_argument("solution", help="the plan")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--allow-unserved", action="store_true", help="jobs may be left out")
     add_problem_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

@@ -1,13 +1,24 @@
 """Parses the command line, and runs the command that it names."""
 
 import argparse
+import importlib
 import io
 import sys
 from collections.abc import Sequence
 
-from mfsolver.cli import backends, batch, check, convert, generate, solve, train
 from mfsolver.cli.output import Exit
 from mfsolver.version import __version__
+
+_COMMANDS = {
+    "solve": "plan routes",
+    "check": "cost a plan and list the rules that it breaks",
+    "batch": "solve every instance in a folder",
+    "convert": "write an instance, with its options, as VRPLIB or JSON",
+    "generate": "write a random instance like those of the papers",
+    "train": "train a policy",
+    "backends": "list the backends",
+}
+"""Each has a module of its name, with ``add_arguments`` and ``run``."""
 
 
 def run_command(argv: Sequence[str] | None) -> Exit:
@@ -25,8 +36,12 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"mfsolver {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (solve, check, batch, convert, generate, train, backends):
-        command.add_to(commands)
+    for name, summary in _COMMANDS.items():
+        command_parser = commands.add_parser(name, help=summary)
+        if words and words[0] == name:  # Importing the others would only slow the start.
+            command = importlib.import_module(f"mfsolver.cli.{name}")
+            command.add_arguments(command_parser)
+            command_parser.set_defaults(run=command.run)
     return parser.parse_args(_join_depots(words))
 
 

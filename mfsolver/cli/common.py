@@ -2,18 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from mfsolver.cli.options import add_options, given_options
 from mfsolver.errors import InputError
-from mfsolver.io import ReadOptions
-from mfsolver.io.options import INPUT_GROUP
+from mfsolver.io.options import INPUT_GROUP, ReadOptions
 from mfsolver.model import Instance
 from mfsolver.pipeline.options import SearchOptions
 from mfsolver.pipeline.reading import read_with
 from mfsolver.registry import default_registry
-
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:

@@ -2,21 +2,16 @@
 
 import argparse
 
-from mfsolver.cli.common import Commands, add_problem_options, read_instance, refuse_overwrite
+from mfsolver.cli.common import add_problem_options, read_instance, refuse_overwrite
 from mfsolver.cli.output import Exit, say, warn
-from mfsolver.io import write_instance
+from mfsolver.io.standard.writing import write_instance
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "convert",
-        help="write an instance, with its options, as VRPLIB or JSON",
-        description="Write an instance, with its options, as VRPLIB or JSON.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Writes an instance, with its options, as VRPLIB or JSON."
     parser.add_argument("file", help="the instance")
     parser.add_argument("--output", required=True, metavar="FILE", help=".vrp or .json")
     add_problem_options(parser)
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

@@ -6,20 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from mfsolver.cli.common import Commands
 from mfsolver.cli.output import Exit, say
 from mfsolver.errors import InputError
 from mfsolver.generators import TRIP_SETS, generate_points, generate_roadmap
 from mfsolver.generators.roadmaps import CAPACITY, NUM_VEHICLES, PICKUP_STEPS, Roadmap
-from mfsolver.io import write_instance
 from mfsolver.io.database import Query, suffix_of
 from mfsolver.io.maps.roads import write_roads
+from mfsolver.io.standard.writing import write_instance
 from mfsolver.io.tables.columns import NODES, PLANE
 
 
-def add_to(commands: Commands) -> None:
-    text = "write a random instance like those of the papers"
-    parser = commands.add_parser("generate", help=text, description=f"{text.capitalize()}.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Writes a random instance like those of the papers."
     add = parser.add_argument
     add("kind", choices=[*TRIP_SETS, "roadmap"])
     add("--jobs", type=int, required=True, metavar="N")
@@ -32,7 +30,6 @@ def add_to(commands: Commands) -> None:
         metavar="FILE",
         help=".csv, .tsv or .parquet. A roadmap is one .json, or a .graphml and a .csv of one name",
     )
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

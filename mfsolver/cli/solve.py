@@ -6,7 +6,6 @@ import json
 from pathlib import Path
 
 from mfsolver.cli.common import (
-    Commands,
     add_problem_options,
     add_search_options,
     read_instance,
@@ -16,7 +15,7 @@ from mfsolver.cli.common import (
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
 from mfsolver.cli.summary import summarise
-from mfsolver.io import check_output
+from mfsolver.io.plans.formats import check_output
 from mfsolver.io.plans.tracks import require_positions
 from mfsolver.pipeline.result import Result
 from mfsolver.pipeline.solving import solve
@@ -30,8 +29,8 @@ from mfsolver.runtime.progress import Progress
 _SECONDS_TO_EXIT = 0.15
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser("solve", help="plan routes", description="Plans routes.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Plans routes."
     parser.add_argument("file", help="a trip table, or a VRPLIB, Solomon, Li & Lim or JSON file")
     add_problem_options(parser)
     add_search_options(parser)
@@ -47,7 +46,6 @@ def add_to(commands: Commands) -> None:
     add("--plot", metavar="FILE", help="draw it as .png, .svg, .pdf or an interactive .html")
     add("--json", action="store_true", help="print the summary as one JSON object")
     add("--quiet", action="store_true", help="print only warnings and assumptions")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

@@ -2,7 +2,6 @@
 
 import argparse
 
-from mfsolver.cli.common import Commands
 from mfsolver.cli.options import add_options, given_options
 from mfsolver.cli.output import Exit, say, warn
 from mfsolver.cli.progress import progress_bar
@@ -13,19 +12,14 @@ from mfsolver.pipeline.training_options import TrainingOptions
 from mfsolver.plot import check_picture, plot_training
 
 
-def add_to(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "train",
-        help="train a policy",
-        description="Trains a policy. Run the same command again to resume.",
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Trains a policy. Run the same command again to resume."
     add = parser.add_argument
     add("method", choices=METHODS)
     add("--output", required=True, metavar="FILE", help="the checkpoint, for --checkpoint")
     add("--plot", metavar="FILE", help="draw the training curves as .png or .svg")
     add("--quiet", action="store_true", help="print no progress")
     add_options(parser, TrainingOptions, "the training")
-    parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> Exit:

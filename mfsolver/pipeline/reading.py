@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from mfsolver.errors import Author, PluginError, blame
-from mfsolver.io import ReadOptions, Source, detect_format
+from mfsolver.io.detect import detect_format
+from mfsolver.io.options import ReadOptions, Source
 from mfsolver.model import Instance
 from mfsolver.model.options import takes
 from mfsolver.registry import Registry, default_registry

@@ -1,7 +1,6 @@
 """Makes the result of a run, in the terms of the instance that the user gave."""
 
 from mfsolver.evaluation import evaluate
-from mfsolver.pipeline.matching import with_same_vehicles
 from mfsolver.pipeline.partial import Servable
 from mfsolver.pipeline.result import Result, Status
 from mfsolver.pipeline.selection import Chain
@@ -18,7 +17,7 @@ def result_of(run: Run, chain: Chain, servable: Servable, start: WarmStart | Non
         message = run.proofs.refutation or _why_no_plan(run, chain)
     else:
         if start is not None:
-            plan = with_same_vehicles(instance, plan, start.plan)
+            plan = start.with_same_vehicles(plan)
         instance, plan = servable.widened(plan)
         if instance is not run.instance:
             evaluation = evaluate(instance, plan)

@@ -1,4 +1,4 @@
-"""What ``solve`` returns."""
+"""What ``solve`` returns. Its writers, pictures and exports are imported when they are used."""
 
 import os
 from collections.abc import Sequence
@@ -11,14 +11,10 @@ import numpy as np
 
 from mfsolver.errors import MfsolverError
 from mfsolver.evaluation import Evaluation, Itinerary
-from mfsolver.io import stop_table, write_plan
-from mfsolver.io.plans.tracks import driven_nodes
-from mfsolver.methods.peers import exports
 from mfsolver.model import Instance, RoadGraph, Solution, Unserved
 from mfsolver.model.features import Feature, features
 from mfsolver.model.notebook import html_table
 from mfsolver.model.solution import split_by_route
-from mfsolver.plot import Scene, plot_plan
 from mfsolver.runtime.progress import Stage
 
 if TYPE_CHECKING:
@@ -168,10 +164,14 @@ class Result:
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row per stop, in driving order, and one per unserved job."""
+        from mfsolver.io.plans.stop_writer import stop_table
+
         return stop_table(self.instance, self._plan()).to_frame()
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the plan, all or nothing. The extension picks the format."""
+        from mfsolver.io.plans.formats import write_plan
+
         write_plan(path, self.instance, self._plan(), self.to_dict())
 
     def plot(
@@ -182,6 +182,8 @@ class Result:
         ``views`` are any of ``routes``, ``vehicle``, ``flows``, ``empty``, ``progress`` and
         ``timeline``. By default, those that can be read at this size. Returns matplotlib's figure.
         """
+        from mfsolver.plot import Scene, plot_plan
+
         title = f"{self.instance.name or 'Plan'}: {self._headline()}"
         itinerary = Itinerary(self.instance, self._plan())
         at_the_end = (self.seconds, self.cost or 0.0)
@@ -190,6 +192,8 @@ class Result:
 
     def driven_nodes(self) -> list[list[Any]]:
         """On a road graph, every node that each vehicle passes, in the order of :attr:`routes`."""
+        from mfsolver.io.plans.tracks import driven_nodes
+
         itinerary = Itinerary(self.instance, self._plan())
         driven = driven_nodes(itinerary)
         names = cast(RoadGraph, self.instance.metric).network.nodes[driven.nodes]
@@ -201,6 +205,8 @@ class Result:
         ``data`` has one client or shipment for each job, in order. By default it is
         ``mfsolver.to_pyvrp(instance)``.
         """
+        from mfsolver.methods.peers import exports
+
         return exports.pyvrp_solution(self.instance, self._plan(), data)
 
     def to_ortools(self, manager: Any = None) -> list[list[int]]:
@@ -208,6 +214,8 @@ class Result:
 
         Nodes are those of a ``.sol`` file. A manager with one node for each trip gets those.
         """
+        from mfsolver.methods.peers import exports
+
         return exports.ortools_routes(self.instance, self._plan(), manager)
 
     def __repr__(self) -> str:

@@ -8,11 +8,10 @@ from typing import Any
 
 from mfsolver.backends import Backend
 from mfsolver.errors import InputError
-from mfsolver.io import Source
+from mfsolver.io.options import Source
 from mfsolver.methods.meanfield.clustering import Named
 from mfsolver.model import Instance, Solution
 from mfsolver.model.options import takes
-from mfsolver.pipeline.matching import matched, with_earlier_depot
 from mfsolver.pipeline.options import SearchOptions, num_cores
 from mfsolver.pipeline.partial import Servable
 from mfsolver.pipeline.reading import read
@@ -72,8 +71,7 @@ def solve(
     finishers = [named("postprocessor", one, registry) for one in listed(options.postprocess)]
     start = None
     if initial is not None and servable.may_have_plan:
-        earlier = servable.narrowed(matched(initial, servable.whole))
-        start = WarmStart(servable.instance, earlier, lock)
+        start = WarmStart(servable, initial, lock)
 
     # Run them. Whatever ends the run, its best plan is reported.
     run = _new_run(servable.instance, options, start, progress, started)
@@ -102,7 +100,11 @@ def _check_arguments(initial: object, lock: Lock, progress: object) -> None:
 
 def _instance_of(source: Instance | Source, initial: object, registry: Registry) -> Instance:
     instance = source if isinstance(source, Instance) else read(source, registry=registry)
-    return instance if initial is None else with_earlier_depot(instance, initial)
+    if initial is None:
+        return instance
+    from mfsolver.pipeline.matching import with_earlier_depot
+
+    return with_earlier_depot(instance, initial)
 
 
 def _request(

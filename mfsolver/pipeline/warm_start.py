@@ -15,6 +15,7 @@ from mfsolver.model.arrays import Bools
 from mfsolver.model.features import features
 from mfsolver.model.reductions import FLEET_FEATURES, why_not_links
 from mfsolver.model.routes import Routes
+from mfsolver.pipeline.partial import Servable
 from mfsolver.runtime.run import Run
 from mfsolver.runtime.stopping import never
 
@@ -23,10 +24,13 @@ _MENDABLE = {"missing", "fleet", "max_jobs", "time_window", "max_duration", "max
 
 
 class WarmStart:
-    """An earlier ``plan`` in today's numbers, and which of its jobs are ``locked``."""
+    """The user's ``initial`` plan in today's numbers, and which of its jobs are ``locked``."""
 
-    def __init__(self, instance: Instance, plan: Solution, lock: Lock) -> None:
-        self.plan = plan
+    def __init__(self, servable: Servable, initial: object, lock: Lock) -> None:
+        from mfsolver.pipeline.matching import matched  # It loads the readers of plans.
+
+        self._instance = instance = servable.instance
+        self._plan = plan = servable.narrowed(matched(initial, servable.whole))
         self._violations = evaluate(instance, plan).violations
         self._has_links = features(instance) <= FLEET_FEATURES and not why_not_links(instance)
         for violation in self._violations:
@@ -52,6 +56,12 @@ class WarmStart:
                 "vehicles, give --allow-unserved, or plan afresh."
             )
         run.end()
+
+    def with_same_vehicles(self, plan: Solution) -> Solution:
+        """``plan``, in which the routes that began as the user's did have their numbers."""
+        from mfsolver.pipeline.matching import with_same_vehicles
+
+        return with_same_vehicles(self._instance, plan, self._plan)
 
 
 def _locked(instance: Instance, plan: Solution, lock: Lock) -> Bools | None:

@@ -1,7 +1,8 @@
 """The built-in plugin. It registers through the same hooks as any other."""
 
 from mfsolver import backends
-from mfsolver.io import READERS, Reader
+from mfsolver.io.options import Reader
+from mfsolver.io.readers import READERS
 from mfsolver.methods.meanfield.clustering import Clusterer, k_means, k_medoids, kd_cells
 from mfsolver.registry.hookspecs import hookimpl
 

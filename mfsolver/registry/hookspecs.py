@@ -6,7 +6,7 @@ from typing import Protocol
 import pluggy
 
 from mfsolver.backends import Backend
-from mfsolver.io import Reader
+from mfsolver.io.options import Reader
 from mfsolver.methods.meanfield.clustering import Clusterer
 from mfsolver.model import Instance, Solution
 from mfsolver.runtime.run import Run

@@ -105,7 +105,7 @@ def test_finite_and_cities_have_their_clusters():
 
 def test_importing_the_package_loads_nothing_heavy():
     heavy = "{'jax', 'numba', 'ortools', 'pyvrp', 'sklearn', 'dask', 'pandas', 'duckdb', 'scipy'}"
-    imports = "import sys, mfsolver.cli.commands; from mfsolver import *"
+    imports = "import sys, mfsolver.cli.solve, mfsolver.cli.train; from mfsolver import *"
     code = f"{imports}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 

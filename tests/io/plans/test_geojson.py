@@ -8,7 +8,7 @@ from mfsolver import (
     read,
     write_instance,
 )
-from mfsolver.io import check_output
+from mfsolver.io.plans.formats import check_output
 from mfsolver.model import Matrix, Plane, RoadGraph, RoadNetwork
 from tests.given_plans import in_input_order
 from tests.io.standard.test_formats import SARTORI

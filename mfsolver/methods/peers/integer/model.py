@@ -21,26 +21,6 @@ from mfsolver.model.features import TIMED, Feature, features
 from mfsolver.model.objective import vehicle_premium
 from mfsolver.model.tolerance import SEARCH, allowance
 
-PEER_FEATURES = frozenset(
-    {
-        Feature.SHIPMENTS,
-        Feature.DELIVERIES,
-        Feature.SHARED_LOADS,
-        Feature.MAX_JOBS,
-        Feature.LIMITED_FLEET,
-        Feature.MIXED_FLEET,
-        Feature.OTHER_END,
-        Feature.OPEN_ROUTES,
-        Feature.MAX_DISTANCE,
-        Feature.MAX_DURATION,
-        Feature.TIME_WINDOWS,
-        Feature.TRAVEL_TIMES,
-        Feature.VEHICLE_COSTS,
-        Feature.FEWEST_VEHICLES,
-    }
-)
-"""What the integer model states, and both PyVRP and OR-Tools honour."""
-
 ENDLESS = 2**44  # The most that PyVRP handles safely.
 RESOLUTION = 1e7  # The longest real leg keeps six or seven digits.
 TYPICAL_SIZE = 10**6  # At that resolution, about what a long leg or a large load becomes.

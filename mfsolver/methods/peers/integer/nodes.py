@@ -13,6 +13,26 @@ from mfsolver.model.reductions import FLEET_FEATURES, fits_everywhere
 from mfsolver.model.tasks import Tasks
 from mfsolver.model.tolerance import SEARCH, allowance
 
+PEER_FEATURES = frozenset(
+    {
+        Feature.SHIPMENTS,
+        Feature.DELIVERIES,
+        Feature.SHARED_LOADS,
+        Feature.MAX_JOBS,
+        Feature.LIMITED_FLEET,
+        Feature.MIXED_FLEET,
+        Feature.OTHER_END,
+        Feature.OPEN_ROUTES,
+        Feature.MAX_DISTANCE,
+        Feature.MAX_DURATION,
+        Feature.TIME_WINDOWS,
+        Feature.TRAVEL_TIMES,
+        Feature.VEHICLE_COSTS,
+        Feature.FEWEST_VEHICLES,
+    }
+)
+"""What the integer model states, and both PyVRP and OR-Tools honour."""
+
 _GIGABYTE = 2**30
 _MAX_GIGABYTES = 4  # For a peer's matrices. A rule of thumb: half of a small laptop's memory.
 
