@@ -9,12 +9,12 @@ PACKAGE = ROOT / "mfsolver"
 MODULES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in PACKAGE.rglob("*.py")}
 
 
-def test_no_public_class_name_has_two_meanings():
+def test_no_class_name_has_two_meanings():
     homes = defaultdict(list)
     for path, module in MODULES.items():
         for node in module.body:
-            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
-                homes[node.name].append(path.relative_to(PACKAGE))
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(path.relative_to(PACKAGE))
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 

@@ -138,7 +138,7 @@ def _flat_copy(places: Ints) -> Ints:
     return np.array(places, np.int64, order="C").ravel()
 
 
-class _Sites(NamedTuple):
+class _UsedPlaces(NamedTuple):
     """Some of a metric's places, in the instance's unit.
 
     Attributes
@@ -152,8 +152,8 @@ class _Sites(NamedTuple):
     chart: Floats
     longest_real: float = np.inf
 
-    def take(self, chosen: Ints) -> "_Sites":
-        return _Sites(
+    def take(self, chosen: Ints) -> "_UsedPlaces":
+        return _UsedPlaces(
             self.in_metric[chosen], self.identity[chosen], self.chart[chosen], self.longest_real
         )
 
@@ -179,21 +179,21 @@ def _build(instance: Instance) -> Space:
     )
 
 
-def _locate(metric: Metric, places: Ints) -> _Sites:
+def _locate(metric: Metric, places: Ints) -> _UsedPlaces:
     # A subclass may measure in its own way, so only these very types go without a matrix.
     if type(metric) is Plane:
         points = metric.points[places]
-        return _Sites(places, points, points - middle_of(points))
+        return _UsedPlaces(places, points, points - middle_of(points))
     if type(metric) is GreatCircle:
         points = on_globe(metric.points[places])
-        return _Sites(places, points, chart_of_globe(points))
+        return _UsedPlaces(places, points, chart_of_globe(points))
     distinct, inverse = np.unique(places, return_inverse=True)
     longest = longest_real_leg(metric.block(distinct, distinct))
     chart = chart_of_distances(metric, distinct, longest)
-    return _Sites(places, places[:, None], chart[inverse], longest)
+    return _UsedPlaces(places, places[:, None], chart[inverse], longest)
 
 
-def _distinct_along_curve(sites: _Sites) -> tuple[_Sites, Ints]:
+def _distinct_along_curve(sites: _UsedPlaces) -> tuple[_UsedPlaces, Ints]:
     """The sites in curve order, less each repeat of the one before, and where each site went."""
     order = np.argsort(curve_keys(sites.chart), kind="stable")
     ordered = sites.identity[order]
@@ -203,7 +203,7 @@ def _distinct_along_curve(sites: _Sites) -> tuple[_Sites, Ints]:
     return sites.take(order[is_new]), place_of_site
 
 
-def _geometry(metric: Metric, sites: _Sites, unit: float) -> Geometry:
+def _geometry(metric: Metric, sites: _UsedPlaces, unit: float) -> Geometry:
     points = np.zeros((len(sites.chart), 3))
     bend = 0.0
     matrix: Floats = np.empty((0, 0))

@@ -78,7 +78,7 @@ def optimal_plan(instance: Instance, stop: Stop) -> Solution:
     states = _States.of(num_jobs)
     tables: dict[tuple[int, float], _RouteTable] = {}  # By end and capacity.
     best = _Best.without_vehicles(2**num_jobs)
-    turns: list[_Turn] = []
+    turns: list[_VehicleTurn] = []
     counts = np.minimum(fleet.count, num_jobs).astype(int)
     for row in np.repeat(np.arange(fleet.num_types), counts):
         if stop():
@@ -86,7 +86,7 @@ def optimal_plan(instance: Instance, stop: Stop) -> Solution:
         key = (fleet.end[row], fleet.capacity[row])
         if key not in tables:
             tables[key] = _RouteTable(instance, row, states, stop)
-        turn = _Turn(row, tables[key], tables[key].costs(row), before=best)
+        turn = _VehicleTurn(row, tables[key], tables[key].costs(row), before=best)
         turns.append(turn)
         # The states happen to list every pair of disjoint sets.
         splits = best.extended(instance.objective, turn.costs, states.waiting, states.on_board)
@@ -146,7 +146,7 @@ class _Best(NamedTuple):
         return _Best(cheapest, fewest)
 
 
-class _Turn(NamedTuple):
+class _VehicleTurn(NamedTuple):
     """One vehicle, what each set ``costs`` it, and the best plans of the vehicles ``before`` it."""
 
     row: Row
@@ -155,7 +155,7 @@ class _Turn(NamedTuple):
     before: _Best
 
 
-def _read_back(instance: Instance, turns: list[_Turn], best: _Best) -> Solution:
+def _read_back(instance: Instance, turns: list[_VehicleTurn], best: _Best) -> Solution:
     """Picks the best set that has a plan, and takes each vehicle's part off it, last one first."""
     sets = np.arange(len(best.cost))
     num_left_out = instance.num_jobs - np.bitwise_count(sets)
@@ -172,7 +172,7 @@ def _read_back(instance: Instance, turns: list[_Turn], best: _Best) -> Solution:
     return Solution(np.concatenate(routes), offsets, np.array([turn.row for turn in turns]))
 
 
-class _Moves(NamedTuple):
+class _NextStops(NamedTuple):
     """(states, jobs) each job's next stop, and the least distance after it, or infinity."""
 
     stops: Ints
@@ -261,10 +261,10 @@ class _RouteTable:
             least[able] = np.minimum(least[able], by_goal)
         self._to_go[self._line_of[states]] = least
 
-    def _moves(self, states: Ints) -> _Moves:
+    def _moves(self, states: Ints) -> _NextStops:
         digits = states[:, None] // self._powers % 3
         has_stop = digits > 0
         pickups = 2 * np.arange(len(self._powers))
         stops = np.where(digits == _ON_BOARD, pickups + 1, pickups)
         after = self._line_of[np.where(has_stop, states[:, None] - self._powers, 0)]
-        return _Moves(stops, np.where(has_stop, self._to_go[after, stops], np.inf))
+        return _NextStops(stops, np.where(has_stop, self._to_go[after, stops], np.inf))

@@ -42,7 +42,9 @@ def listed(one_or_many: Any) -> list[Any]:
     return list(one_or_many) if isinstance(one_or_many, list | tuple) else [one_or_many]
 
 
-def named(kind: Kind, thing: str | Callable[..., Any], registry: Registry) -> tuple[str, Any]:
+def name_and_callable(
+    kind: Kind, thing: str | Callable[..., Any], registry: Registry
+) -> tuple[str, Any]:
     """The name and the callable, given either."""
     if isinstance(thing, str):
         return thing, registry.get(kind, thing)

@@ -18,7 +18,7 @@ from mfsolver.pipeline.reading import read
 from mfsolver.pipeline.reporting import result_of
 from mfsolver.pipeline.request import Request
 from mfsolver.pipeline.result import Result
-from mfsolver.pipeline.selection import choose_chain, listed, named
+from mfsolver.pipeline.selection import choose_chain, listed, name_and_callable
 from mfsolver.pipeline.stages import postprocess, run_chain
 from mfsolver.pipeline.warm_start import Lock, WarmStart
 from mfsolver.registry import Registry, default_registry
@@ -68,7 +68,9 @@ def solve(
     servable = Servable(_instance_of(instance, initial, registry), options.allow_unserved)
     request = _request(options, servable, initial, lock, registry)
     chain = choose_chain(backend, options.refine, servable.instance, registry, request)
-    finishers = [named("postprocessor", one, registry) for one in listed(options.postprocess)]
+    finishers = [
+        name_and_callable("postprocessor", one, registry) for one in listed(options.postprocess)
+    ]
     start = None
     if initial is not None and servable.may_have_plan:
         start = WarmStart(servable, initial, lock)
@@ -112,7 +114,7 @@ def _request(
 ) -> Request:
     clusterer = None
     if options.clusterer is not None:
-        clusterer = Named(*named("clusterer", options.clusterer, registry))
+        clusterer = Named(*name_and_callable("clusterer", options.clusterer, registry))
     return Request(
         options={
             "checkpoint": options.checkpoint,

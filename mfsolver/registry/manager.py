@@ -14,7 +14,7 @@ from mfsolver.registry import builtin, hookspecs
 Kind: TypeAlias = Literal["backend", "reader", "clusterer", "postprocessor"]
 
 
-class _Entry(NamedTuple):
+class _Registration(NamedTuple):
     plugin: str
     thing: Any
 
@@ -28,7 +28,7 @@ class Registry:
     def __init__(self) -> None:
         self._manager = pluggy.PluginManager(hookspecs.PROJECT)
         self._manager.add_hookspecs(hookspecs)
-        self._things: dict[Kind, dict[str, _Entry]] = {kind: {} for kind in get_args(Kind)}
+        self._things: dict[Kind, dict[str, _Registration]] = {kind: {} for kind in get_args(Kind)}
         self._lock, self._has_installed = threading.RLock(), False
         self.register(builtin, hookspecs.PROJECT)
 
@@ -46,7 +46,7 @@ class Registry:
                 raise PluginError(f"The plugin {name!r} cannot be used: {error}") from error
             for kind, things in offered.items():
                 self._things[kind].update(
-                    {key: _Entry(name, thing) for key, thing in things.items()}
+                    {key: _Registration(name, thing) for key, thing in things.items()}
                 )
 
     def including(self, things: Mapping[tuple[Kind, str], Any]) -> "Registry":
@@ -55,7 +55,7 @@ class Registry:
             return self
         registry = Registry()
         for (kind, name), thing in things.items():
-            registry._things[kind][name] = _Entry("the caller", thing)
+            registry._things[kind][name] = _Registration("the caller", thing)
         return registry
 
     def get(self, kind: Kind, name: str) -> Any:

@@ -29,7 +29,7 @@ class _Edges(NamedTuple):
     lengths: Floats
 
 
-class _Geometry(NamedTuple):
+class _MapFrame(NamedTuple):
     """The keywords of :class:`RoadNetwork` for the nodes' coordinates and the weights' unit."""
 
     points: Floats | None
@@ -117,7 +117,7 @@ def _length(tail: Any, head: Any, data: dict, weight: str, default: Any) -> floa
     )
 
 
-def _geometry(graph: Any, edges: _Edges, weight: str) -> _Geometry:
+def _geometry(graph: Any, edges: _Edges, weight: str) -> _MapFrame:
     crs = str(graph.graph.get("crs", "")).lower()
     xy = _points(graph, ("x", "y"))
     degrees = _named_degrees(graph)
@@ -131,11 +131,11 @@ def _geometry(graph: Any, edges: _Edges, weight: str) -> _Geometry:
     if degrees is not None:
         metres = units.metres_between(degrees, edges.tails, edges.heads)
         unit = units.unit_of(weight, edges.lengths, metres)
-        return _Geometry(degrees, unit, is_geographic=True, projected=xy)
+        return _MapFrame(degrees, unit, is_geographic=True, projected=xy)
     if xy is not None and re.search(_IN_METRES, crs):
         metres = Plane(xy).pairs(edges.tails, edges.heads)
-        return _Geometry(xy, units.unit_of(weight, edges.lengths, metres))
-    return _Geometry(xy, units.unit_of(weight, edges.lengths, metres=None))
+        return _MapFrame(xy, units.unit_of(weight, edges.lengths, metres))
+    return _MapFrame(xy, units.unit_of(weight, edges.lengths, metres=None))
 
 
 def _named_degrees(graph: Any) -> Floats | None:

@@ -57,7 +57,7 @@ class _Scale(NamedTuple):
         return self.tails.num_places + self.heads.num_places
 
 
-class _Solved(NamedTuple):
+class _ScaleSolution(NamedTuple):
     """The cheapest ``flows`` on some rising ``links`` of a scale, and their prices."""
 
     scale: _Scale
@@ -223,8 +223,8 @@ def _solve(
     links: Ints,
     head_prices: Floats,
     stop: Stop,
-    start: _Solved | None = None,
-) -> _Solved:
+    start: _ScaleSolution | None = None,
+) -> _ScaleSolution:
     """The cheapest flow on ``links``, which may repeat. They include those of a ``start``."""
     tails, heads = scale
     links = np.sort(links)
@@ -240,7 +240,7 @@ def _solve(
     reduced_costs = costs - best.tail_prices[tail] - best.head_prices[head]
     is_kept = best.flows > 0
     is_kept[np.argsort(reduced_costs)[: _KEPT_PER_NODE * tails.num_nodes]] = True
-    return _Solved(
+    return _ScaleSolution(
         scale=scale,
         links=links[is_kept],
         flows=best.flows[is_kept],

@@ -100,9 +100,10 @@ def _advance(
     is_over = is_complete | (state.epoch + 1 >= horizon)
 
     way_home = vehicles @ state.distances[:, -1]
-    driven = (flows * state.distances).sum() + is_over * way_home
+    driven = (flows * state.distances).sum() + jnp.where(is_over, way_home, 0)
     reward = DELIVERY_REWARD * (state.waiting.sum() - left) - driven  # Equation 4.
-    reward += COMPLETION_BONUS * is_complete - MISS_COST * left * is_over  # Section 2.2.
+    bonus = jnp.where(is_complete, COMPLETION_BONUS, 0)  # Section 2.2.
+    reward += bonus - jnp.where(is_over, MISS_COST * left, 0)
 
     after = state._replace(
         vehicles=vehicles,

@@ -44,7 +44,7 @@ class IntegerFleet:
     distance_cost: Ints
 
 
-class _Prices(NamedTuple):
+class _VehicleCosts(NamedTuple):
     """For each row of the fleet."""
 
     per_vehicle: Ints
@@ -133,10 +133,12 @@ class IntegerModel:
             return Solution.from_jobs(self.instance, nodes, offsets, types)
         return Solution(nodes, offsets, types)
 
-    def _prices(self, distance_scale: float) -> _Prices:
+    def _prices(self, distance_scale: float) -> _VehicleCosts:
         fleet, objective = self.instance.fleet, self.instance.objective
         if objective is Objective.MAKESPAN:  # Distance only breaks ties.
-            return _Prices(np.zeros(fleet.num_types, np.int64), np.ones(fleet.num_types, np.int64))
+            return _VehicleCosts(
+                np.zeros(fleet.num_types, np.int64), np.ones(fleet.num_types, np.int64)
+            )
         unit = fleet.distance_cost.max() or 1
         if _has_several_prices(self.instance):
             unit /= _PRICE_STEPS
@@ -144,7 +146,7 @@ class IntegerModel:
         per_vehicle = np.minimum(fleet.fixed_cost * distance_scale / unit, self.ceiling / self.size)
         if objective is Objective.VEHICLES:
             per_vehicle += vehicle_premium(self.longest * per_distance.max(), per_vehicle.max())
-        return _Prices(np.rint(per_vehicle).astype(np.int64), per_distance)
+        return _VehicleCosts(np.rint(per_vehicle).astype(np.int64), per_distance)
 
 
 def _has_several_prices(instance: Instance) -> bool:

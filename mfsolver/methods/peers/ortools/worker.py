@@ -25,7 +25,7 @@ _SECONDS_TO_SEND = 0.05  # The worker ends this much before the deadline, for it
 _PAUSE_PER_REPORT = 20  # Times what the last one took, so reports cost a twentieth of the search.
 
 
-class _Status(Enum):
+class _Signal(Enum):
     """What the worker sends, beside plans and errors."""
 
     READY = auto()
@@ -87,10 +87,10 @@ def _listen(pipe: Any, steps: float, run: Run) -> None:
             if not pipe.poll(PROGRESS_INTERVAL):
                 continue
             message = pipe.recv()
-            if message is _Status.READY:
+            if message is _Signal.READY:
                 budget = run.budget(steps)
                 pipe.send(_Allowance(budget.seconds - _SECONDS_TO_SEND, budget.steps))
-            elif message is _Status.DONE:
+            elif message is _Signal.DONE:
                 return
             elif isinstance(message, Exception):
                 raise message
@@ -107,7 +107,7 @@ def _work(pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     try:
         _search_for_parent(pipe, parent)
-        pipe.send(_Status.DONE)
+        pipe.send(_Signal.DONE)
     except (EOFError, ConnectionError):
         pass  # The parent is gone.
     except Exception as error:
@@ -118,7 +118,7 @@ def _search_for_parent(pipe: Any, parent: int) -> None:
     from mfsolver.methods.peers.ortools.search import Supervision, guided_local_search
 
     instance, start = pipe.recv()
-    pipe.send(_Status.READY)
+    pipe.send(_Signal.READY)
     allowance = pipe.recv()
     budget = Budget(allowance.seconds, allowance.steps)
     next_report = 0.0
