@@ -7,4 +7,6 @@ import lazy_loader
 
 # The public names are in __init__.pyi. Each loads on first use, so that a program pays only for
 # what it calls, and the command line can handle a Ctrl-C during its imports.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+# With the subpackages, `import *` would hide the standard library's io.
+__all__ = [name for name in _names if name not in ("backends", "errors", "io", "model")]

@@ -1,4 +1,7 @@
+from . import backends as backends
+from . import errors as errors
 from . import io as io
+from . import model as model
 from .backends import (
     Anneal,
     Backend,

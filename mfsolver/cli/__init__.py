@@ -5,7 +5,6 @@ import signal
 import warnings
 from collections.abc import Sequence
 
-from mfsolver.cli.commands import run_command
 from mfsolver.cli.output import Exit, warn
 from mfsolver.errors import InternalError, MfsolverError, bug_report
 from mfsolver.runtime.interrupts import interruptible
@@ -26,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with interruptible() as interrupter, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(f"warning: {message}")
         try:
+            from mfsolver.cli.commands import run_command
+
             status = run_command(argv)
         except KeyboardInterrupt as interrupt:
             interrupter.note(signal.SIGINT)

@@ -1,5 +1,6 @@
 """Declares each option once, as a dataclass's field. Keywords, help and flags follow from that."""
 
+import functools
 import inspect
 import math
 import numbers
@@ -113,12 +114,22 @@ def takes(declaration: Any) -> Callable[[Function], Function]:
         signature = inspect.signature(function)
         parameters = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
         parameters += inspect.signature(declaration).parameters.values()
-        function.__signature__ = signature.replace(parameters=parameters)
+        known = {one.name for one in parameters}
+
+        @functools.wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            if unknown := keywords.keys() - known:  # The dataclass would give its own name.
+                raise TypeError(
+                    f"{function.__name__}() got an unexpected keyword argument {min(unknown)!r}"
+                )
+            return function(*arguments, **keywords)
+
         lines = [inspect.cleandoc(function.__doc__ or "")]
         for keyword, option in options_of(declaration).items():
             text = f"{option.summary[0].upper()}{option.summary[1:]}. {option.details}"
             lines += [keyword, textwrap.indent(textwrap.fill(text), "    ")]
-        function.__doc__ = "\n".join(lines)
-        return function
+        checked.__doc__ = "\n".join(lines)
+        checked.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        return checked
 
     return describe

@@ -111,10 +111,14 @@ def choose_automatically(
         if refusal is None:
             return preference
         refusals.append(refusal)
-    # Savings takes any instance, so the cause is something else that was asked for.
-    asked_for = " and ".join(request.flags) or "--initial"
+    # Savings takes nearly any instance, so the cause is usually something else that was asked for.
+    flags = request.flags
+    if request.is_warm and not flags:
+        flags = ["--initial"]
+    if not flags:
+        raise UnsupportedError(f"No backend can take this instance: {refusals[-1]}.")
     raise UnsupportedError(
-        f"No backend can take {asked_for} here: {refusals[0]}. Leave that option out."
+        f"No backend can take {' and '.join(flags)} here: {refusals[0]}. Leave that option out."
     )
 
 

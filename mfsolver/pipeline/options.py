@@ -43,7 +43,8 @@ class SearchOptions:
         "a policy from `mfsolver train`", metavar="FILE"
     ).field()
     device: str | None = Option(
-        "where a policy runs (default: cpu, but to fine-tune)", choices=DEVICES
+        "where a policy runs (default: cpu; fine-tuning takes a GPU if there is one)",
+        choices=DEVICES,
     ).field()
     prefer: str | None = Option(
         "with learned, auto and mfvrp use a learned policy wherever one applies",
