@@ -9,13 +9,9 @@ from mfsolver.cli.output import Exit, warn
 from mfsolver.errors import InternalError, MfsolverError, bug_report
 from mfsolver.runtime.interrupts import interruptible
 
-# Python looks for garbage after every 700 new objects, and imports make a great many that stay.
-_OBJECTS_PER_COLLECTION = 50_000
-
 
 def launch() -> int:
-    """:func:`main` as a process of its own, which can spare the garbage collector some work."""
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    """:func:`main` as a process of its own, which ends right after."""
     status = main()
     gc.freeze()  # Or Python would go through all objects again as it exits.
     return status
